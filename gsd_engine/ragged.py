@@ -1,0 +1,43 @@
+"""Rows of unequal length, held as one flat array and the offset at which each row starts."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .jit import I32, I64, OutI32, kernel
+
+
+def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
+    """The offsets of rows with the given lengths: one more value than there are rows."""
+    lengths = np.asarray(lengths)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def take_rows(
+    offsets: NDArray[np.int64], rows: NDArray[Any], *columns: NDArray[np.int32]
+) -> tuple[NDArray[Any], ...]:
+    """The new offsets of the chosen rows, then their values in each flat column."""
+    starts = offsets[:-1][rows]
+    taken = offsets_of(offsets[1:][rows] - starts)
+    copies = [np.empty(taken[-1], np.int32) for _ in columns]
+    for column, copy in zip(columns, copies, strict=True):
+        _copy_rows(column, starts, taken, copy)
+    return taken, *copies
+
+
+@kernel
+def _copy_rows(values: I32, starts: I64, offsets: I64, out: OutI32) -> None:
+    for row in range(len(starts)):
+        source, target = np.uint64(starts[row]), np.uint64(offsets[row])
+        for i in range(np.uint64(offsets[row + 1] - offsets[row])):
+            out[target + np.uint64(i)] = values[source + np.uint64(i)]
+
+
+@kernel
+def look_up(table: I32, keys: I32, out: OutI32) -> None:
+    """`out = table[keys]`, without NumPy's 64-bit copy of the keys."""
+    for i in range(len(keys)):
+        out[i] = table[np.uint32(keys[i])]

@@ -1,0 +1,135 @@
+"""Whatever holds the caller's documents, as either a column of text or ready-made tokens."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..ragged import offsets_of
+from .tokens import Tokens, Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Utf8:
+    """Document i is the text `data[offsets[i]:offsets[i + 1]]`."""
+
+    data: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def pack(cls, texts: Sequence[str]) -> "Utf8":
+        joined = "".join(texts)
+        pieces: Sequence[str | bytes] = texts
+        if joined.isascii():
+            data = joined.encode()
+        else:
+            pieces = encoded = list(map(str.encode, texts))
+            data = b"".join(encoded)
+        lengths = np.fromiter(map(len, pieces), np.int64, len(texts))
+        return cls(np.frombuffer(data, np.uint8), offsets_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def strings(self, rows: NDArray[np.intp] | slice = slice(None)) -> list[str]:
+        view = self.data.data
+        spans = zip(self.offsets[:-1][rows].tolist(), self.offsets[1:][rows].tolist(), strict=True)
+        return [str(view[start:end], "utf-8") for start, end in spans]
+
+    def rewrite_unicode(self, rule: Callable[[str], str]) -> tuple["Utf8", str]:
+        """Apply `rule` to the documents that are not ASCII; also return their new text, joined."""
+        first, last = self.offsets[0], self.offsets[-1]
+        if self.data[first:last].max(initial=0) < 128:
+            return self, ""
+        lengths = np.diff(self.offsets)
+        filled = np.flatnonzero(lengths)
+        rows = filled[np.maximum.reduceat(self.data[:last], self.offsets[filled]) >= 128]
+        texts = list(map(rule, self.strings(rows)))
+        encoded = list(map(str.encode, texts))
+        lengths[rows] = list(map(len, encoded))
+        starts, ends = [first, *self.offsets[rows + 1]], [*self.offsets[rows], last]
+        pieces: list[Any] = [b""] * (2 * len(rows) + 1)
+        pieces[0::2] = map(self.data.data.__getitem__, map(slice, starts, ends))
+        pieces[1::2] = encoded
+        return Utf8(np.frombuffer(b"".join(pieces), np.uint8), offsets_of(lengths)), "".join(texts)
+
+
+def as_column(documents: Any, name: str) -> Utf8 | Tokens:
+    """Accept text or tokens from Python, NumPy, Arrow, pandas, Polars or PyTorch."""
+    if isinstance(documents, Tokens | Utf8):
+        return documents
+    if isinstance(documents, str):
+        documents = [documents]
+    if isinstance(documents, Mapping | Set | bytes) or hasattr(documents, "columns"):
+        raise InputError(f"{name} must be one column of documents, not {type(documents).__name__}")
+    if (column := _arrow_text(documents, name)) is not None:
+        return column
+    try:
+        items = documents if isinstance(documents, list) else list(_plain(documents))
+    except TypeError as error:
+        raise InputError(f"{name} must be documents, not {type(documents).__name__}") from error
+    try:
+        return Utf8.pack(items)
+    except UnicodeEncodeError as error:
+        raise InputError(f"{name} hold text that is not valid Unicode: {error}") from error
+    except TypeError:
+        return Tokens.from_words([_token_list(item, i, name) for i, item in enumerate(items)])
+
+
+def tokens_from_ids(ids: Any, offsets: Any) -> Tokens:
+    """Documents given as flat integer token ids, with document i at `offsets[i]:offsets[i + 1]`."""
+    ids, offsets = (np.asarray(a.cpu() if hasattr(a, "cpu") else a) for a in (ids, offsets))
+    if any(a.ndim != 1 or (a.size and a.dtype.kind not in "iu") for a in (ids, offsets)):
+        raise InputError("token ids and offsets must be flat arrays of whole numbers")
+    offsets = offsets.astype(np.int64)
+    if not len(offsets) or offsets[0] or offsets[-1] != len(ids) or (np.diff(offsets) < 0).any():
+        raise InputError(f"offsets must rise from 0 to the number of token ids, {len(ids):,}")
+    values, numbers = np.unique(ids, return_inverse=True)
+    return Tokens(numbers.astype(np.int32), offsets, Vocabulary(list(map(str, values.tolist()))))
+
+
+def _plain(values: Any) -> Any:
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(values, method):
+            return getattr(values, method)()
+    return values
+
+
+def _token_list(item: Any, position: int, name: str) -> list[str]:
+    item = _plain(item)
+    if isinstance(item, list | tuple):
+        tokens = list(map(_plain, item))
+        if all(isinstance(token, str | int) for token in tokens):
+            return list(map(str, tokens))
+    raise InputError(
+        f"{name} must be all strings or all lists of tokens, but item {position} is {item!r:.60}"
+    )
+
+
+def _arrow_text(documents: Any, name: str) -> Utf8 | None:
+    """The text of a column that speaks Arrow, without a copy where its layout allows."""
+    if not any(hasattr(documents, f"__arrow_c_{kind}__") for kind in ("array", "stream")):
+        return None
+    if getattr(documents, "dtype", None) is np.dtype(object):
+        return None
+    import pyarrow as pa
+
+    chunks = pa.chunked_array([documents] if isinstance(documents, pa.Array) else documents)
+    if chunks.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        return None
+    if chunks.null_count:
+        position = chunks.is_null().index(True)
+        raise InputError(f'item {position} of {name} is missing; an empty transcript is ""')
+    if not len(chunks):
+        return Utf8.pack([])
+    if chunks.type != pa.large_string():
+        chunks = chunks.cast(pa.large_string())
+    array = chunks.chunk(0) if chunks.num_chunks == 1 else pa.concat_arrays(chunks.chunks)
+    _, offsets, data = array.buffers()
+    return Utf8(
+        np.frombuffer(data or b"", np.uint8),
+        np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset),
+    )

@@ -1,0 +1,62 @@
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(os.environ.get("GSD_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real corpora, which is not part of this repository."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip(f"no real corpora at {SHARED / 'data'}; set GSD_SHARED")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def oracle(data):
+    """The slow, obvious implementation that is kept beside the corpora."""
+    spec = importlib.util.spec_from_file_location("oracle", SHARED / "tools/oracle.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@pytest.fixture
+def cli():
+    """Run the command line in this process: `cli("score", path)` has exit_code, stdout, stderr."""
+    from typer.testing import CliRunner
+
+    from gsd_engine.cli import app
+
+    def run(*arguments, stdin=None):
+        return CliRunner().invoke(
+            app, list(map(str, arguments)), input=stdin, catch_exceptions=False
+        )
+
+    return run
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run a program in a fresh interpreter, require success, and return what it printed."""
+
+    def run(program, **environment):
+        script = tmp_path / "program.py"
+        script.write_text(program)
+        done = subprocess.run(
+            [sys.executable, script],
+            capture_output=True,
+            text=True,
+            timeout=300,
+            cwd=tmp_path,
+            env=os.environ | environment,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
