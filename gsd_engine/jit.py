@@ -2,9 +2,10 @@
 
 A fixed signature means that read-only, memory-mapped and ordinary arrays share one compilation,
 so nothing compiles after the first run. Arrays must be C-contiguous and of the annotated type;
-the `Out` types are the ones a kernel may write to.
+the `Out` types are the ones a kernel may write to. A named tuple of them is an argument too, but
+its other arrays must really be `read_only`.
 
-Numba's cache misses edits to a callee in another file: keep `@inline` helpers beside their kernel.
+Numba's cache misses an edit to a helper in another file: after one, delete `__pycache__`.
 """
 
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 import numba
 import numpy as np
 from numba import types
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 P = ParamSpec("P")
@@ -33,6 +35,8 @@ F32 = Annotated[NDArray[np.float32], _array(types.float32)]
 F64 = Annotated[NDArray[np.float64], _array(types.float64)]
 I32Table = Annotated[NDArray[np.int32], _array(types.int32, 2)]
 I64Table = Annotated[NDArray[np.int64], _array(types.int64, 2)]
+I16 = Annotated[NDArray[np.int16], _array(types.int16)]
+OutI16 = Annotated[NDArray[np.int16], _array(types.int16, readonly=False)]
 OutU8 = Annotated[NDArray[np.uint8], _array(types.uint8, readonly=False)]
 OutU16 = Annotated[NDArray[np.uint16], _array(types.uint16, readonly=False)]
 OutU32 = Annotated[NDArray[np.uint32], _array(types.uint32, readonly=False)]
@@ -48,6 +52,19 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    view = array.view(np.ndarray)
+    view.flags.writeable = False
+    return view
+
+
+def _numba_type(hint: Any) -> Any:
+    if hasattr(hint, "_fields"):
+        fields = get_type_hints(hint, include_extras=True).values()
+        return types.BaseTuple.from_types(list(map(_numba_type, fields)), hint)
+    return _SCALARS.get(hint) or hint.__metadata__[0]
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` for calls from Python."""
 
@@ -55,7 +72,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     def compiled() -> Any:
         hints = get_type_hints(function, include_extras=True)
         del hints["return"]
-        signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints.values())
+        signature = tuple(map(_numba_type, hints.values()))
         try:
             return numba.njit(signature, cache=True, **_OPTIONS)(function)
         except RuntimeError:  # no cache directory is writable
@@ -63,12 +80,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        return compiled()(*args, **kwargs)  # type: ignore[no-any-return,unused-ignore]
+        return compiled()(*args, **kwargs)
 
     return call
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` for calls from kernels. It cannot allocate, so it counts no references."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
-    return numba.njit(**options)(function)  # type: ignore[no-any-return,unused-ignore]
+    return register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)

@@ -8,13 +8,13 @@ same score, and rounding never chooses a neighbour.
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .errors import InputError
-from .jit import F64, I64, OutI32, kernel
+from .jit import F64, I32, I64, OutI32, kernel, read_only
 from .ragged import take_rows
 from .runtime import Runtime
 
@@ -24,6 +24,14 @@ if TYPE_CHECKING:
 WEIGHT_ONE = 1 << 30
 SCORE_ONE = WEIGHT_ONE**2
 MAX_SIZE = 2**31 - 1
+
+
+class RowArrays(NamedTuple):
+    """`Rows` as kernels take them."""
+
+    offsets: I64
+    terms: I32
+    weights: I32
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +50,21 @@ class Rows:
         return len(self.offsets) - 1
 
     @property
-    def arrays(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int32]]:
-        return self.offsets, self.terms, self.weights
+    def arrays(self) -> RowArrays:
+        return RowArrays(*map(read_only, (self.offsets, self.terms, self.weights)))
 
     @cached_property
     def signed(self) -> bool:
         return bool(self.weights.min(initial=0) < 0)
+
+    @property
+    def full(self) -> bool:
+        """Whether every row holds every term, in order, as embeddings do."""
+        return len(self.terms) == len(self) * self.width > 0 and self._ordered
+
+    @cached_property
+    def _ordered(self) -> bool:
+        return bool((self.terms.reshape(-1, self.width) == np.arange(self.width, dtype=np.int32)).all())
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Rows":
         """A run of rows, sharing memory, or a copy of the rows that an array picks."""

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import BackendError
-from ..jit import I32, I64, I32Table, OutI32, OutI64Table, kernel
+from ..jit import I32Table, OutI32, OutI64Table, inline, kernel
 from ..runtime import Runtime
-from ..vectors import Rows
+from ..simd import prefetch
+from ..vectors import RowArrays, Rows
 
 
 def score_pairs(
@@ -18,7 +19,7 @@ def score_pairs(
 
     def score(part: slice) -> None:
         spread = np.zeros(documents.width, np.int32)
-        _score_pairs(*queries[part].arrays, *documents.arrays, ids[part], spread, scores[part])
+        _score_pairs(queries[part].arrays, documents.arrays, ids[part], spread, scores[part])
 
     runtime.map(score, runtime.split(queries.offsets, 1 << 14, 1 << 20))
     return scores
@@ -47,27 +48,39 @@ def rank(
     return ids, scores
 
 
+@inline
+def spread_row(rows: RowArrays, row: int, spread: OutI32, times: int) -> None:
+    """Write a row's weights into a vector as wide as the vocabulary; `times=0` wipes them."""
+    for i in range(rows.offsets[row], rows.offsets[row + 1]):
+        spread[np.uint32(rows.terms[i])] = rows.weights[i] * times
+
+
+@inline
+def dot(spread: OutI32, rows: RowArrays, row: int) -> int:
+    total = 0
+    for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
+        total += spread[np.uint32(rows.terms[i])] * rows.weights[i]  # Numba widens both to 64 bits
+    return total
+
+
+@inline
+def prefetch_row(rows: RowArrays, row: int) -> None:
+    start = rows.offsets[row]
+    prefetch(rows.terms, start)
+    prefetch(rows.terms, start + 16)
+    prefetch(rows.weights, start)
+    prefetch(rows.weights, start + 16)
+
+
 @kernel
 def _score_pairs(
-    query_offsets: I64,
-    query_terms: I32,
-    query_weights: I32,
-    offsets: I64,
-    terms: I32,
-    weights: I32,
-    ids: I32Table,
-    spread: OutI32,
-    scores: OutI64Table,
+    queries: RowArrays, documents: RowArrays, ids: I32Table, spread: OutI32, scores: OutI64Table
 ) -> None:
     for query in range(len(ids)):
-        for i in range(query_offsets[query], query_offsets[query + 1]):
-            spread[query_terms[i]] = query_weights[i]
         for place in range(ids.shape[1]):
-            document = ids[query, place]
-            if document >= 0:
-                total = 0
-                for j in range(np.uint64(offsets[document]), np.uint64(offsets[document + 1])):
-                    total += np.int64(spread[np.uint32(terms[j])]) * weights[j]
-                scores[query, place] = total
-        for i in range(query_offsets[query], query_offsets[query + 1]):
-            spread[query_terms[i]] = 0
+            prefetch_row(documents, max(ids[query, place], 0))
+        spread_row(queries, query, spread, 1)
+        for place in range(ids.shape[1]):
+            if ids[query, place] >= 0:
+                scores[query, place] = dot(spread, documents, ids[query, place])
+        spread_row(queries, query, spread, 0)

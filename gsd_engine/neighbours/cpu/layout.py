@@ -1,0 +1,137 @@
+"""The CPU index of sparse rows.
+
+The commonest terms, the *head*, cause nearly all of a search's products but little of any score.
+They are stored as dense byte columns, which vectorise. The other terms, the *tail*, have posting
+lists. Documents are reordered by the length of their head part, so that one number bounds what the
+head can add for a whole band of them, and then by their heaviest term, so that the few documents
+that matter to a query lie together.
+
+Weights are absolute values, rounded up, in units of the term's largest weight.
+"""
+
+import math
+import os
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ...jit import F32, I32, I64, U8, U32, OutF32, OutI32, OutI64, OutU8, OutU32, kernel, read_only
+from ...ragged import offsets_of
+from ...vectors import WEIGHT_ONE, RowArrays, Rows
+from ..exact import prefetch_row
+
+TILE = 64  # documents in one vector of bytes
+BAND = 1024  # documents that share a bound on their head length
+BLOCK = int(os.environ.get("BLOCK", 16384))  # documents whose 16-bit scores stay in the first-level cache
+TOP = 255 * 256  # a term's largest weight, in 16 bits
+_HEAD_SHARE = 1 / float(os.environ.get("SHARE", 48))  # of documents that hold a term, for a column to beat a posting list
+_CLASSES = int(os.environ.get("CLASSES", 32))
+
+
+class Layout(NamedTuple):
+    order: I32  # position -> document
+    largest: F32  # term -> its largest weight
+    column: I32  # term -> its head column, or -1
+    columns: U8  # column by column, each `stride` bytes
+    stride: int
+    head_lengths: F32  # band -> the longest head part in it
+    first_run: I64  # term -> its first run: its postings within one block
+    run_blocks: I32
+    run_starts: I64
+    postings: U32  # weight * 65536 + position within the block
+    signed: bool
+
+
+def build(documents: Rows) -> Layout:
+    size, rows = len(documents), documents.arrays
+    frequency, largest = np.zeros(documents.width, np.int64), np.zeros(documents.width, np.float32)
+    _survey(rows, frequency, largest)
+    head = frequency > _HEAD_SHARE * max(size, TILE)
+    column = np.where(head, np.cumsum(head) - 1, -1).astype(np.int32)
+
+    lengths, heaviest = np.empty(size, np.float32), np.empty(size, np.int64)
+    _describe(rows, column, lengths, heaviest)
+    keys = (lengths * _CLASSES).astype(np.int64) << 57 | (heaviest & 0x3FFFFFF) << 31
+    order = (np.sort(keys | np.arange(size)) & 0x7FFFFFFF).astype(np.int32)
+    head_lengths = np.maximum.reduceat(lengths[order], np.arange(0, size, BAND))
+
+    # An odd number of cache lines from column to column, or they would all share a cache set.
+    stride = (-(-size // TILE) | 1) * TILE
+    columns = aligned_zeros(int(head.sum()) * stride, np.uint8)
+    frequency[head] = 0
+    starts = offsets_of(frequency)
+    first_run = offsets_of(np.minimum(frequency, -(-size // BLOCK)) + 1)
+    run_blocks = np.full(first_run[-1], -1, np.int32)
+    run_starts = np.repeat(starts[1:], np.diff(first_run))
+    postings = np.empty(starts[-1], np.uint32)
+    cursors = np.stack([starts[:-1], first_run[:-1], np.full(documents.width, -1)], 1).ravel()
+    _fill(rows, order, largest, column, columns, stride, cursors, run_blocks, run_starts, postings)
+    return Layout(
+        *map(read_only, (order, largest, column, columns)),  # type: ignore[arg-type]
+        stride,
+        *map(read_only, (head_lengths, first_run, run_blocks, run_starts, postings)),
+        documents.signed,
+    )
+
+
+def aligned_zeros(size: int, kind: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    room = np.zeros(size + 64, kind)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:size]
+
+
+@kernel
+def _survey(rows: RowArrays, frequency: OutI64, largest: OutF32) -> None:
+    for i in range(len(rows.terms)):
+        term = np.uint32(rows.terms[i])
+        frequency[term] += rows.weights[i] != 0
+        weight = np.float32(abs(rows.weights[i]) * (1.000001 / WEIGHT_ONE))  # never rounded down
+        largest[term] = max(largest[term], weight)
+
+
+@kernel
+def _describe(rows: RowArrays, column: I32, lengths: OutF32, heaviest: OutI64) -> None:
+    for row in range(len(lengths)):
+        squares = best = 0
+        for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
+            term, weight = np.uint32(rows.terms[i]), abs(int(rows.weights[i]))
+            squares += weight * weight * (column[term] >= 0)
+            best = max(best, np.int64(weight) << 31 | np.int64(term))
+        lengths[row] = math.sqrt(squares) * (1.000001 / WEIGHT_ONE)
+        heaviest[row] = best & 0x7FFFFFFF
+
+
+@kernel
+def _fill(
+    rows: RowArrays,
+    order: I32,
+    largest: F32,
+    column: I32,
+    columns: OutU8,
+    stride: int,
+    cursors: OutI64,
+    run_blocks: OutI32,
+    run_starts: OutI64,
+    postings: OutU32,
+) -> None:
+    """`cursors` holds, for each term, its next posting, its next run and its latest block."""
+    for position in range(len(order)):
+        prefetch_row(rows, order[min(position + 8, len(order) - 1)])
+        row, block = order[position], position // BLOCK
+        # A tile's first 32 documents are the low bytes of its 16-bit lanes, the others the high.
+        byte = position // TILE * TILE + position % 32 * 2 + position % TILE // 32
+        for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
+            term = np.uint32(rows.terms[i])
+            if rows.weights[i] == 0:
+                continue
+            weight = math.ceil(abs(rows.weights[i]) * (TOP / WEIGHT_ONE) / largest[term])
+            if column[term] >= 0:
+                columns[column[term] * stride + byte] = (weight + 255) >> 8
+                continue
+            posting, run = cursors[3 * term], cursors[3 * term + 1]
+            if cursors[3 * term + 2] != block:
+                run_blocks[run], run_starts[run] = block, posting
+                cursors[3 * term + 1], cursors[3 * term + 2] = run + 1, block
+            postings[posting] = weight << 16 | position % BLOCK
+            cursors[3 * term] = posting + 1

@@ -1,0 +1,183 @@
+"""Exact search of sparse rows: bound every score in 16 bits, and verify the few that matter.
+
+A batch of queries passes over each block of documents while it is in cache. For one query:
+
+1. its tail terms' postings are added into the block's scores;
+2. tiles are set aside where even the most that the head could add (by Cauchy-Schwarz) leaves
+   every score under the query's bar;
+3. the head columns are added in the remaining tiles, and scores that reach the bar are offered to
+   the short list.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import simd
+from ...jit import OutF64, OutI32, OutI64, OutU16, inline, kernel
+from ...vectors import WEIGHT_ONE, RowArrays, Rows
+from .layout import BAND, BLOCK, TILE, TOP, Layout, aligned_zeros
+from .shortlist import Shortlists, offer, settle, shortlists
+
+_NO_LOWER_BOUND = 1 << 20
+
+
+class _Plan(NamedTuple):
+    """A batch of queries in the layout's units. Each one's head terms come before its tail's."""
+
+    scales: OutF64  # query -> the 16-bit score of a cosine of 1
+    head_lengths: OutF64
+    errors: OutI64  # query -> how far a 16-bit score can exceed the truth
+    least: OutI64  # query -> the lowest 16-bit score of a document that shares a term with it
+    splits: OutI64  # query -> where its tail terms start
+    places: OutI64  # head term -> the start of its column; tail term -> its next run
+    weights: OutI32
+
+
+def search(
+    layout: Layout,
+    documents: Rows,
+    queries: Rows,
+    floor: NDArray[np.int64],
+    ids: NDArray[np.int32],
+    scores: NDArray[np.int64],
+) -> None:
+    count, cells = len(queries), len(queries.terms)
+    plan = _Plan(
+        np.empty(count),
+        np.empty(count),
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+        np.empty(cells, np.int64),
+        np.empty(cells, np.int32),
+    )
+    _prepare(layout, queries.arrays, plan)
+    lists = shortlists(plan.scales, floor, ids, scores, documents.width, BLOCK)
+    totals, tiles = aligned_zeros(BLOCK, np.uint16), np.empty(BLOCK // TILE + 1, np.int64)
+    _scan(layout, documents.arrays, queries.arrays, plan, lists, totals, tiles)
+
+
+@kernel
+def _prepare(layout: Layout, queries: RowArrays, plan: _Plan) -> None:
+    for query in range(len(plan.scales)):
+        start, end = queries.offsets[query], queries.offsets[query + 1]
+        squares = coarseness = 0.0
+        signed = layout.signed
+        for i in range(start, end):
+            term, weight = queries.terms[i], queries.weights[i] / WEIGHT_ONE
+            signed |= weight < 0
+            if layout.column[term] >= 0:
+                squares += weight * weight
+                coarseness += abs(weight) * layout.largest[term] / 255
+        # Rounding adds at most `coarseness` for the head's bytes and 4 units for each term. The
+        # scale leaves room for both in 16 bits; at 0, every document is scored exactly.
+        rounding = 4 * (end - start)
+        scale = max(0, TOP - 16 - rounding) / (1.0001 + coarseness)
+        plan.scales[query], plan.head_lengths[query] = scale, math.sqrt(squares) * scale
+        plan.errors[query] = _NO_LOWER_BOUND if signed else int(coarseness * scale) + rounding + 2
+        least = int(scale > 0)
+        head, tail = start, end
+        for i in range(start, end):
+            term, size = queries.terms[i], abs(queries.weights[i] / WEIGHT_ONE)
+            weight = math.ceil(size * layout.largest[term] * scale * (65536 / TOP))
+            if layout.column[term] >= 0:
+                plan.places[head], plan.weights[head] = layout.column[term] * layout.stride, weight
+                head += 1
+                least &= weight >= 256
+            else:
+                tail -= 1
+                plan.places[tail], plan.weights[tail] = layout.first_run[term], weight
+        plan.splits[query], plan.least[query] = head, least
+
+
+@inline
+def _add_tail(layout: Layout, plan: _Plan, start: int, end: int, block: int, totals: OutU16) -> None:
+    for i in range(np.uint64(start), np.uint64(end)):
+        run = np.uint64(plan.places[i])
+        if layout.run_blocks[run] == block:
+            plan.places[i] += 1
+            weight = np.uint64(plan.weights[i])
+            first, last = layout.run_starts[run], layout.run_starts[run + np.uint64(1)]
+            for j in range(np.uint64(first), np.uint64(last)):
+                posting = np.uint64(layout.postings[j])
+                totals[np.uint16(posting)] += (posting * weight >> np.uint64(32)) + np.uint64(1)
+
+
+@inline
+def _prefetch_tail(layout: Layout, plan: _Plan, start: int, end: int) -> None:
+    for i in range(np.uint64(start), np.uint64(end)):
+        first = layout.run_starts[np.uint64(plan.places[i])]
+        simd.prefetch(layout.postings, first)
+        simd.prefetch(layout.postings, first + 16)
+
+
+@inline
+def _open_tiles(
+    layout: Layout, base: int, size: int, head: float, bar: int, totals: OutU16, tiles: OutI64
+) -> int:
+    """List the tiles in which the head could lift a score to the bar, and return their number."""
+    count = 0
+    for band in range(0, size, BAND):
+        reach = int(head * layout.head_lengths[(base + band) // BAND]) + 1 if head else 0
+        needed = simd.repeat(max(bar - reach, 0 if head else 1))
+        for tile in range(band, min(band + BAND, size), TILE):
+            best = simd.larger(simd.load(totals, tile), simd.load(totals, tile + 32))
+            tiles[np.uint64(count)] = tile
+            count += simd.reaching(best, needed) != 0
+    return count
+
+
+@kernel
+def _scan(
+    layout: Layout,
+    documents: RowArrays,
+    queries: RowArrays,
+    plan: _Plan,
+    lists: Shortlists,
+    totals: OutU16,
+    tiles: OutI64,
+) -> None:
+    batch = len(plan.scales)
+    for base in range(0, len(layout.order), BLOCK):
+        size = min(BLOCK, len(layout.order) - base)
+        for query in range(batch):
+            start, split = queries.offsets[query], plan.splits[query]
+            _add_tail(layout, plan, split, queries.offsets[query + 1], base // BLOCK, totals)
+            if query + 1 < batch:
+                _prefetch_tail(layout, plan, plan.splits[query + 1], queries.offsets[query + 2])
+            bar, head = lists.bars[query], plan.head_lengths[query]
+            if plan.scales[query] == 0:
+                head = 1.0
+            # Each head product is rounded down, by less than 1.
+            slack, least, found = split - start, plan.least[query], 0
+            cut = simd.repeat(max(bar - slack, least))
+            for t in range(_open_tiles(layout, base, size, head, bar, totals, tiles)):
+                tile = tiles[t]
+                low, high = simd.load(totals, tile), simd.load(totals, tile + 32)
+                for i in range(np.uint64(start), np.uint64(split)):
+                    values = simd.load(layout.columns, plan.places[i] + base + tile)
+                    weight = simd.repeat(plan.weights[i])
+                    low = simd.add_scaled(low, simd.low_bytes(values), weight)
+                    high = simd.add_scaled(high, simd.high_bytes(values), weight)
+                if simd.reaching(simd.larger(low, high), cut):
+                    simd.store(totals, tile, low)
+                    simd.store(totals, tile + 32, high)
+                    hits = simd.reaching(low, cut) | simd.reaching(high, cut) << np.uint64(32)
+                    while hits:
+                        at = tile + simd.lowest_bit(hits)
+                        hits &= hits - np.uint64(1)
+                        total = np.int64(totals[at])
+                        if at < size and total + slack >= bar:
+                            document, floor = layout.order[base + at], total - plan.errors[query]
+                            bar = offer(lists, query, found, document, total + slack, floor)
+                            found += 1
+                    cut = simd.repeat(max(bar - slack, least))
+            for tile in range(0, size, TILE):
+                simd.store(totals, tile, simd.repeat(0))
+                simd.store(totals, tile + 32, simd.repeat(0))
+            last = base + size == len(layout.order)
+            if found or last:
+                settle(lists, query, found, last, queries, documents)
