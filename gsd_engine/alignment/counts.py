@@ -1,0 +1,68 @@
+"""The four tags, and the rates that derive from their counts."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+CORRECT, SUBSTITUTION, DELETION, INSERTION = range(4)
+LETTERS = "CSDI"
+
+
+def rate(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
+
+
+def defined(values: dict[str, float]) -> dict[str, float | None]:
+    """The same values, with None for NaN, which JSON lacks."""
+    return {name: None if math.isnan(value) else value for name, value in values.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Totals over some documents. A rate with nothing to divide by is NaN."""
+
+    correct: int
+    substitutions: int
+    deletions: int
+    insertions: int
+    documents: int
+    documents_with_errors: int
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def reference_words(self) -> int:
+        return self.correct + self.substitutions + self.deletions
+
+    @property
+    def wer(self) -> float:
+        """Word error rate: errors per reference word."""
+        return rate(self.errors, self.reference_words)
+
+    @property
+    def mer(self) -> float:
+        """Match error rate: errors per step of the alignment."""
+        return rate(self.errors, self.errors + self.correct)
+
+    @property
+    def wil(self) -> float:
+        """Word information lost: 1 - recall x precision."""
+        recognised = self.correct + self.substitutions + self.insertions
+        return 1 - rate(self.correct**2, self.reference_words * max(recognised, 1))
+
+    @property
+    def ser(self) -> float:
+        """Sentence error rate: the share of documents with an error."""
+        return rate(self.documents_with_errors, self.documents)
+
+    def summary(self) -> dict[str, Any]:
+        """The rates and counts as JSON values."""
+        return defined({name: getattr(self, name) for name in _SUMMARY})
+
+
+_SUMMARY = (
+    *("wer", "mer", "wil", "ser", "correct", "substitutions", "deletions", "insertions"),
+    *("reference_words", "documents_with_errors"),
+)
