@@ -29,6 +29,7 @@ def _array(kind: Any, dimensions: int = 1, readonly: bool = True) -> Any:
 U8 = Annotated[NDArray[np.uint8], _array(types.uint8)]
 U16 = Annotated[NDArray[np.uint16], _array(types.uint16)]
 U32 = Annotated[NDArray[np.uint32], _array(types.uint32)]
+U64 = Annotated[NDArray[np.uint64], _array(types.uint64)]
 I32 = Annotated[NDArray[np.int32], _array(types.int32)]
 I64 = Annotated[NDArray[np.int64], _array(types.int64)]
 F32 = Annotated[NDArray[np.float32], _array(types.float32)]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .jit import I32, I64, OutI32, kernel
+from .jit import I32, I64, OutI32, OutU8, kernel
 
 
 def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
@@ -41,3 +41,16 @@ def look_up(table: I32, keys: I32, out: OutI32) -> None:
     """`out = table[keys]`, without NumPy's 64-bit copy of the keys."""
     for i in range(len(keys)):
         out[i] = table[np.uint32(keys[i])]
+
+
+@kernel
+def equal_rows(a: I32, a_offsets: I64, rows: I64, b: I32, b_offsets: I64, out: OutU8) -> None:
+    """`out[i]` = whether row `rows[i]` of `a` equals row i of `b`."""
+    for i in range(len(rows)):
+        at, other, end = a_offsets[rows[i]], b_offsets[i], b_offsets[i + 1]
+        if a_offsets[rows[i] + 1] - at == end - other:
+            while other < end and a[at] == b[other]:
+                at, other = at + 1, other + 1
+            out[i] = other == end
+        else:
+            out[i] = False

@@ -82,6 +82,11 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(0))
 
 
+@_operation(types.int64, types.uint64)
+def count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
 @_operation(types.void, _ELEMENT)
 def prefetch(builder: Any, address: Any) -> Any:
     """`prefetch(array, i)`: start reading `array[i]` into cache; any `i` is safe."""
@@ -122,9 +127,10 @@ def high_bytes(builder: Any, lanes: Any) -> Any:
 
 @_operation(Lanes, Lanes, Lanes, Lanes)
 def add_scaled(builder: Any, total: Any, a: Any, b: Any) -> Any:
-    """`total + a * b // 65536`."""
+    """`total + a * b // 65536`, or 65535 if that is less."""
     product = builder.mul(builder.zext(a, _WIDE), builder.zext(b, _WIDE))
-    return builder.add(total, builder.trunc(builder.lshr(product, _WIDE(16)), _SHORTS))
+    total_after = builder.add(total, builder.trunc(builder.lshr(product, _WIDE(16)), _SHORTS))
+    return builder.select(builder.icmp_unsigned("<", total_after, total), _SHORTS(-1), total_after)
 
 
 @_operation(Lanes, Lanes, Lanes)

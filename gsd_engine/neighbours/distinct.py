@@ -59,10 +59,11 @@ def _match(rows: RowArrays, hashes: OutU64, table: OutI32, spread: OutI32, earli
     for row in range(len(hashes)):
         prefetch(table, np.int64(hashes[min(row + 16, len(hashes) - 1)] >> np.uint64(24)) & mask)
         slot = np.int64(hashes[row] >> np.uint64(24)) & mask
-        while (other := table[slot]) >= 0:
+        while table[slot] >= 0:
+            other = table[slot]
             if hashes[other] == hashes[row] and _equal(rows, other, row, spread):
                 break
             slot = (slot + 1) & mask
-        if other < 0:
+        if table[slot] < 0:
             table[slot] = row
         earliest[row] = table[slot]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from ...runtime import Runtime
 from ...vectors import Rows
 from ..backend import Ranking
-from . import layout, sparse
+from . import join, layout, prefixes, scan
 
 _BATCH_CELLS = int(os.environ.get("BATCH", 1 << 14))  # query terms that share one pass over the documents
 _BATCH_WORK = 2 * 10**10  # query terms times documents: a fraction of a second, for Ctrl-C
@@ -25,7 +25,7 @@ class CpuBackend:
         ids, scores = np.full((len(queries), k), -1, np.int32), np.zeros((len(queries), k), np.int64)
 
         def search_batch(part: slice) -> None:
-            sparse.search(self.layout, self.documents, queries[part], floor[part], ids[part], scores[part])
+            scan.search(self.layout, self.documents, queries[part], floor[part], ids[part], scores[part])
 
         cells = min(_BATCH_CELLS, _BATCH_WORK // len(self.documents))
         runtime.map(search_batch, runtime.split(queries.offsets, 256, cells), "searching")

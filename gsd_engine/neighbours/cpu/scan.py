@@ -19,7 +19,7 @@ from ... import simd
 from ...jit import OutF64, OutI32, OutI64, OutU16, inline, kernel
 from ...vectors import WEIGHT_ONE, RowArrays, Rows
 from .layout import BAND, BLOCK, TILE, TOP, Layout, aligned_zeros
-from .shortlist import Shortlists, offer, settle, shortlists
+from .best import Best, empty, finish, forget_lows, offer, verify
 
 _NO_LOWER_BOUND = 1 << 20
 
@@ -55,9 +55,10 @@ def search(
         np.empty(cells, np.int32),
     )
     _prepare(layout, queries.arrays, plan)
-    lists = shortlists(plan.scales, floor, ids, scores, documents.width, BLOCK)
+    best = empty(plan.scales, floor, ids, scores, documents.width, BLOCK)
     totals, tiles = aligned_zeros(BLOCK, np.uint16), np.empty(BLOCK // TILE + 1, np.int64)
-    _scan(layout, documents.arrays, queries.arrays, plan, lists, totals, tiles)
+    _scan(layout, documents.arrays, queries.arrays, plan, best, totals, tiles)
+    finish(best)
 
 
 @kernel
@@ -136,7 +137,7 @@ def _scan(
     documents: RowArrays,
     queries: RowArrays,
     plan: _Plan,
-    lists: Shortlists,
+    best: Best,
     totals: OutU16,
     tiles: OutI64,
 ) -> None:
@@ -148,7 +149,7 @@ def _scan(
             _add_tail(layout, plan, split, queries.offsets[query + 1], base // BLOCK, totals)
             if query + 1 < batch:
                 _prefetch_tail(layout, plan, plan.splits[query + 1], queries.offsets[query + 2])
-            bar, head = lists.bars[query], plan.head_lengths[query]
+            bar, head = best.bars[query], plan.head_lengths[query]
             if plan.scales[query] == 0:
                 head = 1.0
             # Each head product is rounded down, by less than 1.
@@ -172,12 +173,12 @@ def _scan(
                         total = np.int64(totals[at])
                         if at < size and total + slack >= bar:
                             document, floor = layout.order[base + at], total - plan.errors[query]
-                            bar = offer(lists, query, found, document, total + slack, floor)
+                            bar = offer(best, query, found, document, total + slack, floor)
                             found += 1
                     cut = simd.repeat(max(bar - slack, least))
             for tile in range(0, size, TILE):
                 simd.store(totals, tile, simd.repeat(0))
                 simd.store(totals, tile + 32, simd.repeat(0))
-            last = base + size == len(layout.order)
-            if found or last:
-                settle(lists, query, found, last, queries, documents)
+            if found:
+                verify(best, query, found, queries, documents)
+                forget_lows(best)

@@ -1,0 +1,128 @@
+"""Neighbours before and after, and the distortion that follows from them."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError, require
+from ..jit import I32Table, OutU8, kernel
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distortion:
+    """One row for each hypothesis, in the order given.
+
+    Neighbours are positions in the references, best first, padded with -1. A document that is too
+    short for the collection, or has no neighbour to lose, has an SD of NaN and is not in `gsd`.
+    """
+
+    positions: NDArray[np.int64]  # of each hypothesis's reference
+    in_collection: NDArray[np.bool_]
+    deepest_before: NDArray[np.int32]
+    deepest_after: NDArray[np.int32]
+    ks: tuple[int, ...]
+    documents: int  # in the collection
+    backend: str
+    settings: dict[str, Any]
+
+    @property
+    def k(self) -> int:
+        return self.ks[0]
+
+    @property
+    def before(self) -> NDArray[np.int32]:
+        return self.deepest_before[:, : self.k]
+
+    @property
+    def after(self) -> NDArray[np.int32]:
+        return self.deepest_after[:, : self.k]
+
+    @cached_property
+    def lost(self) -> NDArray[np.bool_]:
+        """Which entries of `before` are missing from `after`."""
+        return _missing(self.before, self.after)
+
+    @cached_property
+    def gained(self) -> NDArray[np.bool_]:
+        """Which entries of `after` were not in `before`."""
+        return _missing(self.after, self.before)
+
+    @cached_property
+    def counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """How many neighbours each document lost, and how many it had."""
+        return self.lost.sum(1), (self.before >= 0).sum(1)
+
+    @cached_property
+    def sd(self) -> NDArray[np.float64]:
+        lost, had = self.counts
+        return np.divide(lost, had, out=np.full(len(had), np.nan), where=had > 0)
+
+    @cached_property
+    def gsd(self) -> float:
+        return mean_share(*self.counts)
+
+    @property
+    def too_short(self) -> int:
+        return int((~self.in_collection).sum())
+
+    @property
+    def without_neighbours(self) -> int:
+        return int((self.in_collection & np.isnan(self.sd)).sum())
+
+    def at(self, k: int) -> "Distortion":
+        """The same result at a smaller k, with no further search."""
+        if not 1 <= k <= self.deepest_before.shape[1]:
+            raise InputError(f"k must lie between 1 and {self.deepest_before.shape[1]}, not {k}")
+        return replace(self, ks=(k,), settings=self.settings | {"k": k})
+
+    @property
+    def by_k(self) -> dict[int, float]:
+        return {k: self.gsd if k == self.k else self.at(k).gsd for k in self.ks}
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A pandas data frame of each document's position, SD, and neighbours lost and gained."""
+        return require("pandas", "pandas").DataFrame(
+            {
+                "position": self.positions,
+                "sd": self.sd,
+                "lost": [r[m].tolist() for r, m in zip(self.before, self.lost, strict=True)],
+                "gained": [r[m].tolist() for r, m in zip(self.after, self.gained, strict=True)],
+            }
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"Distortion(gsd={self.gsd:.4f}, k={self.k}, scored={np.count_nonzero(self.counts[1]):,}"
+            f" of {self.documents:,} documents, backend={self.backend!r})"
+        )
+
+
+def mean_share(lost: NDArray[np.integer], had: NDArray[np.integer]) -> float:
+    """The mean of `lost / had` where `had` is not 0. Whole counts are summed, in any order."""
+    totals = np.bincount(had, lost)[1:]
+    scored = np.count_nonzero(had)
+    return math.fsum(totals / np.arange(1, len(totals) + 1)) / scored if scored else math.nan
+
+
+def _missing(ids: NDArray[np.int32], others: NDArray[np.int32]) -> NDArray[np.bool_]:
+    missing = np.empty(ids.size, np.uint8)
+    _mark_missing(np.ascontiguousarray(ids), np.ascontiguousarray(others), missing)
+    return missing.view(bool).reshape(ids.shape)
+
+
+@kernel
+def _mark_missing(ids: I32Table, others: I32Table, missing: OutU8) -> None:
+    k = ids.shape[1]
+    for row in range(len(ids)):
+        for i in range(k):
+            present = ids[row, i] < 0
+            for j in range(k):
+                present |= ids[row, i] == others[row, j]
+            missing[row * k + i] = not present

@@ -1,0 +1,77 @@
+"""The two ways from tokens to rows: term weights, or an embedding model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError, require
+from ..runtime import Runtime
+from ..text import Tokens, Vocabulary
+from ..text.embeddings import encode
+from ..text.tfidf import TfIdf
+from ..vectors import Rows, as_rows
+from .settings import Settings
+
+
+def _stems(words: Sequence[str], language: str) -> list[str]:
+    stemmer = require("Stemmer", "stem")
+    if language not in stemmer.algorithms():
+        known = ", ".join(stemmer.algorithms())
+        raise InputError(f"there is no stemmer for {language!r}: choose from {known}")
+    return stemmer.Stemmer(language, 0).stemWords(list(words))
+
+
+@dataclass(frozen=True, eq=False)
+class TermWeights:
+    """`terms` maps each word of the references' vocabulary to its column, or to -1."""
+
+    vocabulary: Vocabulary
+    terms: NDArray[np.int32]
+    tfidf: TfIdf
+    stop_words: frozenset[str]
+    stem: str | None
+
+    @classmethod
+    def fit(
+        cls, collection: Tokens, stop_words: frozenset[str], settings: Settings, runtime: Runtime
+    ) -> "TermWeights":
+        vocabulary = collection.vocabulary
+        terms = np.arange(len(vocabulary), dtype=np.int32)
+        if settings.stem:
+            terms = Vocabulary([]).extended(_stems(vocabulary.words, settings.stem))[1]
+        terms[[vocabulary.ids[word] for word in stop_words if word in vocabulary.ids]] = -1
+        tfidf = TfIdf.fit(collection, terms, settings.weighting, runtime)
+        return cls(vocabulary, terms, tfidf, stop_words, settings.stem)
+
+    def rows(self, tokens: Tokens, runtime: Runtime) -> Rows:
+        """`tokens` must be numbered onto `vocabulary`."""
+        unseen = tokens.vocabulary.words[len(self.vocabulary) :]
+        extra = np.full(len(unseen), -1, np.int32)
+        if self.stem:  # a word that no reference has can share its stem with one
+            extra[:] = [
+                -1 if word in self.stop_words else self._stem_terms.get(stem, -1)
+                for word, stem in zip(unseen, _stems(unseen, self.stem), strict=True)
+            ]
+        return self.tfidf.rows(tokens, np.concatenate([self.terms, extra]), runtime)
+
+    @cached_property
+    def _stem_terms(self) -> dict[str, int]:
+        pairs = zip(_stems(self.vocabulary.words, str(self.stem)), self.terms.tolist(), strict=True)
+        return {stem: term for stem, term in pairs if term >= 0}
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """A model sees normalised words, so that case and punctuation are no error here either."""
+
+    model: str
+    stop_words: frozenset[str]
+
+    def rows(self, tokens: Tokens, runtime: Runtime) -> Rows:
+        tokens = tokens.keep(~tokens.vocabulary.mask(self.stop_words.__contains__)[tokens.ids])
+        vectors = encode(self.model, [" ".join(tokens.words(i)) for i in range(len(tokens))])
+        vectors[tokens.lengths == 0] = 0
+        return as_rows(vectors, "embeddings", runtime)

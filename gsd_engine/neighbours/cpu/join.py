@@ -1,0 +1,185 @@
+"""Exact search for many short queries at once, term by term from the rarest.
+
+If t is the rarest term that a query and a document share, their whole score comes from their
+prefixes at t, and is at most the product of the two prefixes' lengths. So it is enough, for each
+term, to compare the prefixes of the queries and documents that hold it, and only while that
+product reaches the query's bar. Rare terms have few holders and raise the bars; by the time the
+common terms come, whose prefixes are short, almost no pair is left. The share of pairs compared
+falls as the collection grows.
+
+A term's documents are written, a tile at a time, into a small dense table that all of the term's
+queries then read from cache. That work is shared by the queries, so it pays only in bulk.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import simd
+from ...jit import OutI64, OutU16, OutU64, inline, kernel
+from ...runtime import Runtime
+from ...vectors import RowArrays, Rows
+from . import prefixes
+from .best import Best, empty, finish, verify
+from .layout import aligned_zeros
+from .prefixes import COLUMNS, TOP, Prefixes
+
+TILE = 256  # documents in the table
+_PITCH = TILE + 32  # an odd number of cache lines, or the columns would share cache sets
+_SCALE = TOP * TOP / 65536  # the 16-bit score of a cosine of 1
+_STEPS = 1 << 21  # of a query over a tile, between two chances to be interrupted
+_AHEAD = 8  # entries by which memory is fetched ahead
+
+
+class _Work(NamedTuple):
+    table: OutU16
+    totals: OutU16
+    active: OutU64  # the current term's query entries that are still in the running
+    starts: OutI64  # where their cells start
+    cursor: OutI64  # the rank of the current term, and how many of its documents are done
+
+
+def search(
+    index: Prefixes,
+    ranks: NDArray[np.int32],
+    documents: Rows,
+    queries: Rows,
+    floor: NDArray[np.int64],
+    ids: NDArray[np.int32],
+    scores: NDArray[np.int64],
+    runtime: Runtime,
+) -> None:
+    parts = runtime.split(queries.offsets, 1 << 12, 1 << 40)
+
+    def begin(part: slice) -> tuple[RowArrays, Prefixes, Best, _Work]:
+        batch = queries[part]
+        work = _Work(
+            aligned_zeros(COLUMNS * _PITCH, np.uint16),
+            aligned_zeros(TILE, np.uint16),
+            np.zeros(len(batch) + _AHEAD, np.uint64),
+            np.zeros(len(batch) + _AHEAD, np.int64),
+            np.array([documents.width - 1, 0], np.int64),
+        )
+        scales = np.full(len(batch), _SCALE)
+        best = empty(scales, floor[part], ids[part], scores[part], documents.width, TILE)
+        return batch.arrays, prefixes.build(batch, ranks, len(batch)), best, work
+
+    states = dict(zip((part.start for part in parts), runtime.map(begin, parts), strict=True))
+
+    def advance(part: slice) -> int:
+        return _advance(documents.arrays, index, *states[part.start])
+
+    total = len(index.entries)
+    while (rank := max(runtime.map(advance, parts))) >= 0:
+        runtime.report("searching", total - int(index.starts[rank + 1]), total)
+    runtime.map(lambda part: finish(states[part.start][2]), parts)
+    runtime.report("searching", total, total)
+
+
+@inline
+def _unpack(entry: int) -> tuple[int, int, int]:
+    """An entry's row, its number of terms and its length."""
+    bits = np.int64(entry)
+    return int(bits & 0xFFFFFFFF), int(bits >> 32 & 0xFFFF), int(TOP - (bits >> 48 & 0xFFFF))
+
+
+@inline
+def _write_tile(
+    documents: RowArrays, index: Prefixes, first: int, size: int, table: OutU16, keep: int
+) -> int:
+    """Write documents' prefixes into the table, or with `keep=0` wipe them. Return the longest."""
+    longest, last = 0, len(index.entries) - 1
+    for lane in range(size):
+        simd.prefetch(documents.offsets, _unpack(index.entries[min(first + lane + 16, last)])[0])
+        coming = _unpack(index.entries[min(first + lane + _AHEAD, last)])[0]
+        simd.prefetch(index.cells, documents.offsets[coming])
+        row, terms, length = _unpack(index.entries[first + lane])
+        longest = max(longest, length)
+        start = np.uint64(documents.offsets[row])
+        for i in range(start, start + np.uint64(terms)):
+            at = np.uint64((index.cells[i] >> 16) * _PITCH + lane)
+            table[at] = max(table[at], np.uint16(index.cells[i])) * keep
+    return longest
+
+
+@inline
+def _reaches(query: Prefixes, start: int, terms: int, cut: int, work: _Work) -> bool:
+    """Bound one prefix's score against the whole tile. If any reaches `cut`, leave all in totals."""
+    a = b = c = d = e = f = g = h = simd.repeat(0)
+    for i in range(np.uint64(start), np.uint64(start + terms)):
+        at, weight = (query.cells[i] >> 16) * _PITCH, simd.repeat(query.cells[i])
+        a = simd.add_scaled(a, simd.load(work.table, at), weight)
+        b = simd.add_scaled(b, simd.load(work.table, at + 32), weight)
+        c = simd.add_scaled(c, simd.load(work.table, at + 64), weight)
+        d = simd.add_scaled(d, simd.load(work.table, at + 96), weight)
+        e = simd.add_scaled(e, simd.load(work.table, at + 128), weight)
+        f = simd.add_scaled(f, simd.load(work.table, at + 160), weight)
+        g = simd.add_scaled(g, simd.load(work.table, at + 192), weight)
+        h = simd.add_scaled(h, simd.load(work.table, at + 224), weight)
+    first = simd.larger(simd.larger(a, b), simd.larger(c, d))
+    second = simd.larger(simd.larger(e, f), simd.larger(g, h))
+    if not simd.reaching(simd.larger(first, second), simd.repeat(cut)):
+        return False
+    simd.store(work.totals, 0, a)
+    simd.store(work.totals, 32, b)
+    simd.store(work.totals, 64, c)
+    simd.store(work.totals, 96, d)
+    simd.store(work.totals, 128, e)
+    simd.store(work.totals, 160, f)
+    simd.store(work.totals, 192, g)
+    simd.store(work.totals, 224, h)
+    return True
+
+
+@kernel
+def _advance(
+    documents: RowArrays,
+    index: Prefixes,
+    queries: RowArrays,
+    query_index: Prefixes,
+    best: Best,
+    work: _Work,
+) -> int:
+    """Carry on from the cursor for a while. Return the rank reached, which is -1 at the end."""
+    steps = 0
+    for rank in range(work.cursor[0], -1, -1):
+        first, end = index.starts[rank] + work.cursor[1], index.starts[rank + 1]
+        active = work.cursor[1] = 0
+        for i in range(query_index.starts[rank], query_index.starts[rank + 1]):
+            query, _, length = _unpack(query_index.entries[i])
+            work.active[active], work.starts[active] = query_index.entries[i], queries.offsets[query]
+            active += length >= best.bars[query]
+        while active and first < end:
+            if steps > _STEPS:
+                work.cursor[0], work.cursor[1] = rank, first - index.starts[rank]
+                return rank
+            size, remaining = min(TILE, end - first), 0
+            longest = _write_tile(documents, index, first, size, work.table, 1)
+            steps += active + size
+            for i in range(active):
+                simd.prefetch(query_index.cells, work.starts[i + _AHEAD])
+                simd.prefetch(best.bars, _unpack(work.active[i + _AHEAD])[0])
+                entry, start = work.active[i], work.starts[i]
+                query, terms, length = _unpack(entry)
+                if (length * longest >> 16) + 2 < best.bars[query]:
+                    continue
+                work.active[remaining], work.starts[remaining] = entry, start
+                remaining += 1
+                cut = max(best.bars[query] - terms, 0)  # each product is rounded down
+                if _reaches(query_index, start, terms, cut, work):
+                    found = 0
+                    for lane in range(0, size, 32):
+                        hits = simd.reaching(simd.load(work.totals, lane), simd.repeat(cut))
+                        while hits and lane + simd.lowest_bit(hits) < size:
+                            at = lane + simd.lowest_bit(hits)
+                            hits &= hits - np.uint64(1)
+                            best.found[found] = _unpack(index.entries[first + at])[0]
+                            best.highs[found] = work.totals[at] + terms
+                            found += 1
+                    verify(best, query, found, queries, documents)
+                    steps += found
+            _write_tile(documents, index, first, size, work.table, 0)
+            active, first = remaining, first + size
+    work.cursor[0] = -1
+    return -1
