@@ -64,7 +64,9 @@ class Rows:
 
     @cached_property
     def _ordered(self) -> bool:
-        return bool((self.terms.reshape(-1, self.width) == np.arange(self.width, dtype=np.int32)).all())
+        return bool(
+            (self.terms.reshape(-1, self.width) == np.arange(self.width, dtype=np.int32)).all()
+        )
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Rows":
         """A run of rows, sharing memory, or a copy of the rows that an array picks."""
@@ -86,12 +88,43 @@ class Rows:
         return matrix
 
 
+def is_vectors(documents: Any) -> bool:
+    """Whether documents are a matrix's rows: sparse or of floating point, unlike token ids."""
+    if isinstance(documents, Rows) or hasattr(documents, "tocsr"):
+        return True
+    if hasattr(documents, "is_floating_point"):
+        return documents.is_floating_point() or "sparse" in str(documents.layout)
+    if isinstance(documents, list | tuple) and documents and not isinstance(documents[0], str):
+        first = documents[0]
+        return is_vectors(first[None] if hasattr(first, "ndim") else np.array([first], object))
+    if not isinstance(documents, np.ndarray) or documents.ndim != 2:
+        return False
+    return documents.dtype.kind == "f" or (documents.size > 0 and type(documents[0, 0]) is float)
+
+
+def _from_tensor(tensor: Any) -> Any:
+    tensor = tensor.detach().cpu()
+    if tensor.is_floating_point() and tensor.element_size() < 4:
+        tensor = tensor.float()
+    if "sparse" not in str(tensor.layout):
+        return tensor.numpy()
+    from scipy.sparse import coo_array
+
+    cells = tensor.to_sparse_coo().coalesce()
+    return coo_array((cells.values().numpy(), tuple(cells.indices().numpy())), tuple(cells.shape))
+
+
 def as_rows(matrix: Any, name: str, runtime: Runtime) -> Rows:
     """Validate a SciPy sparse matrix or anything array-like, and scale its rows to unit length."""
     if isinstance(matrix, Rows):
         return matrix
+    if hasattr(matrix, "detach"):
+        matrix = _from_tensor(matrix)
     if not hasattr(matrix, "tocsr"):
-        matrix = np.asarray(matrix)
+        try:
+            matrix = np.asarray(matrix)
+        except ValueError as error:
+            raise InputError(f"the rows of {name} must all have the same length") from error
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError(
             f"{name} must be a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}"

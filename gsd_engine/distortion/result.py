@@ -107,7 +107,7 @@ class Distortion:
 def mean_share(lost: NDArray[np.integer], had: NDArray[np.integer]) -> float:
     """The mean of `lost / had` where `had` is not 0. Whole counts are summed, in any order."""
     totals = np.bincount(had, lost)[1:]
-    scored = np.count_nonzero(had)
+    scored = int(np.count_nonzero(had))
     return math.fsum(totals / np.arange(1, len(totals) + 1)) / scored if scored else math.nan
 
 

@@ -1,7 +1,7 @@
 """The reference space: built once, then used to score any number of hypotheses."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,16 +10,260 @@ from numpy.typing import NDArray
 
 from ..alignment import Aligner, Alignment
 from ..errors import InputError
-from ..neighbours import Index
-from ..neighbours.registry import BackendLike
-from ..ragged import equal_rows
+from ..neighbours import Index, Neighbours
+from ..neighbours.registry import BackendLike, check
 from ..runtime import Progress, Runtime
-from ..text import Tokens
+from ..text import Tokens, tokenise
 from ..text.normaliser import NormaliserLike
 from ..vectors import Rows, as_rows, is_vectors
+from . import stored
 from .keys import Keys
 from .result import Distortion
 from .settings import Settings
-from .vectorisers import Embeddings, TermWeights
+from .vectorisers import Embeddings, TermWeights, fit
 
-_UNKNOWN = -2  # in the first column of before-neighbours that have not been searched for yet
+_CHANCE_DRAWS = 2000
+
+
+class ReferenceSpace:
+    """A collection of references, indexed so that hypotheses can be scored against it.
+
+    `references` is a column of texts or of token lists, or a matrix of the caller's own vectors
+    (sparse, or of floating point). With `ids`, hypotheses can be given by id. Several values of
+    `k` share one search, and the first is the one that `gsd` reports. `stop_words` replaces the
+    filled pauses, `stem` names a language, `weighting` is "tfidf", "sublinear", "smooth" or
+    "bm25", and `model` names a sentence-transformers model to use in place of term weights.
+
+    A reference's own neighbours are found the first time that it is scored, and kept.
+
+    >>> space = ReferenceSpace(["red wine", "red rose", "dry wine", "wild rose"], k=2, min_words=1)
+    >>> space.score(["read wine"], positions=[0]).sd
+    array([0.5])
+    """
+
+    def __init__(
+        self,
+        references: Any,
+        *,
+        ids: Any = None,
+        k: int | Sequence[int] = 10,
+        min_words: int = 5,
+        normaliser: NormaliserLike | None = None,
+        sclite: bool = False,
+        stop_words: Iterable[str] | None = None,
+        stem: str | None = None,
+        weighting: str = "tfidf",
+        model: str | None = None,
+        backend: BackendLike = "auto",
+        threads: int | None = None,
+        memory: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        settings = Settings.of(k, min_words, stop_words, stem, weighting, model)
+        runtime = Runtime(threads, memory, progress)
+        check(backend)
+        aligner = vectoriser = None
+        if is_vectors(references):
+            rows = as_rows(references, "references", runtime)
+            member = np.ones(len(rows), bool)
+            if not len(rows):
+                raise InputError("there are no references")
+        else:
+            aligner = Aligner(references, normaliser, sclite=sclite, runtime=runtime)
+            member = aligner.references.lengths >= min_words
+            if not member.any():
+                raise InputError(
+                    f"none of the {len(member):,} references has the {min_words} words that a "
+                    "document needs to be in the collection (min_words, --min-words)"
+                )
+            tokens = aligner.references.take(member)
+            vectoriser = fit(tokens, aligner.normaliser, settings, runtime)
+            rows = vectoriser.rows(tokens, runtime)
+        keys = None if ids is None else Keys.of(ids, len(member))
+        index = Index.of(rows, backend, runtime)
+        self._assemble(stored.Parts(settings, aligner, vectoriser, keys, member, index, None))
+
+    def _assemble(self, parts: stored.Parts) -> None:
+        self.settings, self.aligner, self.keys = parts.settings, parts.aligner, parts.keys
+        self.index, self.runtime = parts.index, parts.index.runtime
+        self.backend = "none"  # the one that searched last
+        self.collection = np.flatnonzero(parts.member)
+        self._member, self._vectoriser = parts.member, parts.vectoriser
+        self._rows = np.cumsum(parts.member, dtype=np.int32) - 1
+        self._positions = np.append(self.collection, -1).astype(np.int32)  # keeps padding as -1
+        self._known = np.full(len(self.index), parts.before is not None)
+        shape = len(self.index), max(self.settings.ks)
+        self._before = np.zeros(shape, np.int32) if parts.before is None else parts.before
+
+    def __len__(self) -> int:
+        """The number of references, those too short for the collection included."""
+        return len(self._member)
+
+    def __repr__(self) -> str:
+        return f"ReferenceSpace({len(self.index):,} of {len(self):,} references, k={self.k})"
+
+    @property
+    def k(self) -> int:
+        return self.settings.ks[0]
+
+    def describe(self) -> dict[str, Any]:
+        """The settings that a score depends on, as JSON values."""
+        if self.aligner is None:
+            return {"k": self.settings.describe()["k"]}
+        return self.settings.describe() | {"normaliser": self.aligner.normaliser.describe()}
+
+    def score(self, hypotheses: Any, *, positions: Any = None, ids: Any = None) -> Distortion:
+        """Score one hypothesis for each reference, or for those that `positions` or `ids` name."""
+        positions = self.locate(positions, ids)
+        member = self._member[positions]
+        changed, queries = self._queries(hypotheses, positions, member)
+        before = np.full((len(positions), self._before.shape[1]), -1, np.int32)
+        before[member] = self._neighbours(self._rows[positions[member]])
+        after = before.copy()
+        after[changed] = self._moved(queries, self._rows[positions[changed]], before[changed])
+        return Distortion(
+            positions,
+            member,
+            self._positions[before],
+            self._positions[after],
+            self.settings.ks,
+            len(self.index),
+            self.backend,
+            self.describe(),
+        )
+
+    def align(self, hypotheses: Any, *, positions: Any = None, ids: Any = None) -> Alignment:
+        """Align as `score` would pair them. Score the result's `hypotheses` to tokenise once."""
+        whole = positions is None and ids is None
+        return self._text().align(hypotheses, None if whole else self.locate(positions, ids))
+
+    def locate(self, positions: Any = None, ids: Any = None) -> NDArray[np.int64]:
+        """The checked positions of some references; of all, given neither argument."""
+        if ids is not None:
+            if positions is not None:
+                raise InputError("give positions or ids, not both")
+            if self.keys is None:
+                raise InputError("this space was built without ids; give positions")
+            return self.keys.positions(ids)
+        if positions is None:
+            return np.arange(len(self))
+        positions = np.atleast_1d(positions.cpu() if hasattr(positions, "cpu") else positions)
+        if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
+            raise InputError("positions must be a list of whole numbers")
+        if positions.size and not 0 <= positions.min() <= positions.max() < len(self):
+            raise InputError(f"positions must lie between 0 and {len(self) - 1:,}")
+        return positions.astype(np.int64)
+
+    def prepare(self) -> "ReferenceSpace":
+        """Find every reference's neighbours now, in bulk, so that later batches need not."""
+        self._neighbours(np.flatnonzero(~self._known))
+        return self
+
+    def chance(self, seed: int = 0) -> float:
+        """The GSD of wholly wrong transcripts: each the reference of another, random document."""
+        size, random = len(self.index), np.random.default_rng(seed)
+        rows = random.integers(size, size=_CHANCE_DRAWS)
+        others = self.index.rows((rows + 1 + random.integers(size - 1 or 1, size=len(rows))) % size)
+        before = self._neighbours(rows)
+        after = self._moved(others, rows, before)
+        return Distortion(rows, rows >= 0, before, after, (self.k,), size, self.backend, {}).gsd
+
+    @cached_property
+    def word_idf(self) -> NDArray[np.float64]:
+        """The idf of each word of the references' vocabulary; 0 for one that has no weight."""
+        weights = self._vectoriser
+        if not isinstance(weights, TermWeights):
+            stop_words = weights.stop_words if isinstance(weights, Embeddings) else frozenset()
+            tokens = self._text().references.take(self._member)
+            weights = TermWeights.fit(tokens, stop_words, self.settings, self.runtime)
+        return np.append(weights.tfidf.idf, 0)[weights.terms]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the space, with every reference's neighbours, to one file; all of it or none."""
+        with stored.writing(path) as write:
+            self.prepare()
+            text = self.aligner, self._vectoriser, self.keys
+            write(stored.Parts(self.settings, *text, self._member, self.index, self._before))
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        normaliser: NormaliserLike | None = None,
+        backend: BackendLike = "auto",
+        threads: int | None = None,
+        memory: int | None = None,
+        progress: Progress | None = None,
+    ) -> "ReferenceSpace":
+        """Map a saved space into memory. One built with a function as `normaliser` needs it."""
+        check(backend)
+        space = cls.__new__(cls)
+        space._assemble(stored.read(path, normaliser, backend, Runtime(threads, memory, progress)))
+        return space
+
+    def _text(self) -> Aligner:
+        if self.aligner is None:
+            raise InputError("this space was built from vectors, so it has no words")
+        return self.aligner
+
+    def _queries(
+        self, hypotheses: Any, positions: NDArray[np.int64], member: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.bool_], Rows]:
+        """Which hypotheses need a search, and their vectors."""
+        if is_vectors(hypotheses) != (self.aligner is None):
+            kind = "vectors" if self.aligner is None else "text"
+            raise InputError(f"the references are {kind}, so the hypotheses must be too")
+        heard: Rows | Tokens
+        if self.aligner is None or self._vectoriser is None:
+            heard = as_rows(hypotheses, "hypotheses", self.runtime)
+            _require_pairs(positions, heard)
+            return member, heard
+        spoken = self.aligner.references
+        heard = tokenise(
+            hypotheses,
+            self.aligner.normaliser,
+            onto=spoken.vocabulary,
+            runtime=self.runtime,
+            name="hypotheses",
+        )
+        _require_pairs(positions, heard)
+        changed = member & ~spoken.equals(positions, heard)
+        return changed, self._vectoriser.rows(heard.take(changed), self.runtime)
+
+    def _neighbours(self, rows: NDArray[Any]) -> NDArray[np.int32]:
+        if len(missing := rows[~self._known[rows]]):
+            found = self.index.search_own(missing, self._before.shape[1], exclude=missing)
+            self._before[missing] = self._ids(found)
+            self._known[missing] = True  # last, for a thread that is reading
+        return self._before[rows]
+
+    def _moved(
+        self, queries: Rows, rows: NDArray[Any], before: NDArray[np.int32]
+    ) -> NDArray[np.int32]:
+        """The neighbours of documents that have moved. Their old ones set the score to beat."""
+        if not len(rows):
+            return before
+        likely = np.column_stack([before, rows.astype(np.int32)])
+        return self._ids(self.index.search(queries, before.shape[1], exclude=rows, likely=likely))
+
+    def _ids(self, neighbours: Neighbours) -> NDArray[np.int32]:
+        self.backend = neighbours.backend
+        return neighbours.ids
+
+
+def _require_pairs(positions: NDArray[np.int64], hypotheses: Rows | Tokens) -> None:
+    if len(hypotheses) != len(positions):
+        raise InputError(
+            f"there are {len(positions):,} references but {len(hypotheses):,} hypotheses"
+        )
+
+
+def gsd(references: Any, hypotheses: Any, **options: Any) -> Distortion:
+    """Global Semantic Distortion of `hypotheses`, with the options of `ReferenceSpace`.
+
+    >>> spoken = ["red wine", "red rose", "dry wine", "wild rose"]
+    >>> gsd(spoken, ["read wine", "red rose", "dry wine", "wild rose"], k=2, min_words=1).gsd
+    0.125
+    """
+    return ReferenceSpace(references, **options).score(hypotheses)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, require
 from ..runtime import Runtime
-from ..text import Tokens, Vocabulary
+from ..text import Normaliser, Tokens, Vocabulary, tokenise
 from ..text.embeddings import encode
 from ..text.tfidf import TfIdf
 from ..vectors import Rows, as_rows
@@ -75,3 +75,19 @@ class Embeddings:
         vectors = encode(self.model, [" ".join(tokens.words(i)) for i in range(len(tokens))])
         vectors[tokens.lengths == 0] = 0
         return as_rows(vectors, "embeddings", runtime)
+
+
+def fit(
+    collection: Tokens, normaliser: Normaliser, settings: Settings, runtime: Runtime
+) -> TermWeights | Embeddings:
+    stop_words = stop_tokens(settings, normaliser)
+    if settings.model:
+        return Embeddings(settings.model, stop_words)
+    return TermWeights.fit(collection, stop_words, settings, runtime)
+
+
+def stop_tokens(settings: Settings, normaliser: Normaliser) -> frozenset[str]:
+    """The stop words as written, and as the normaliser writes those that it keeps as one token."""
+    tokens = tokenise(list(settings.stop_words), normaliser.rule, name="stop words")
+    singles = tokens.take(tokens.lengths == 1).ids.tolist()
+    return frozenset([*settings.stop_words, *(tokens.vocabulary.words[i] for i in singles)])

@@ -37,7 +37,9 @@ def _hash(rows: RowArrays, hashes: OutU64) -> None:
     for row in range(len(hashes)):
         total = np.uint64(0)
         for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
-            cell = (np.uint64(rows.terms[i]) << np.uint64(32) ^ np.uint64(rows.weights[i])) * _GOLDEN
+            cell = (
+                np.uint64(rows.terms[i]) << np.uint64(32) ^ np.uint64(rows.weights[i])
+            ) * _GOLDEN
             total += (cell ^ cell >> np.uint64(32)) * _GOLDEN
         hashes[row] = total
 
@@ -54,7 +56,9 @@ def _equal(rows: RowArrays, a: int, b: int, spread: OutI32) -> bool:
 
 
 @kernel
-def _match(rows: RowArrays, hashes: OutU64, table: OutI32, spread: OutI32, earliest: OutI32) -> None:
+def _match(
+    rows: RowArrays, hashes: OutU64, table: OutI32, spread: OutI32, earliest: OutI32
+) -> None:
     mask = len(table) - 1
     for row in range(len(hashes)):
         prefetch(table, np.int64(hashes[min(row + 16, len(hashes) - 1)] >> np.uint64(24)) & mask)

@@ -1,22 +1,20 @@
 """An index over any backend, with everything that must be the same on all of them."""
 
 import math
-import os
-import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, at_least
-from ..jit import I32, I64, I32Table, I64Table, OutI32Table, OutI64Table, inline, kernel
+from ..jit import I32, I64, I32Table, I64Table, OutI32Table, OutI64Table, kernel
 from ..ragged import offsets_of
 from ..runtime import Runtime
-from ..vectors import SCORE_ONE, WEIGHT_ONE, RowArrays, Rows
+from ..vectors import SCORE_ONE, WEIGHT_ONE, Rows
 from . import registry
 from .backend import Backend
-from .distinct import Distinct, distinct
+from .distinct import distinct
 from .exact import score_pairs
 
 
@@ -33,33 +31,43 @@ class Neighbours:
         return f"Neighbours({queries:,} queries, k={k}, backend={self.backend!r})"
 
 
+@dataclass(eq=False)
 class Index:
     """Exact cosine search of a fixed set of documents.
 
     Backends see each distinct document and each distinct query once. The k + 1 best distinct
     documents always hold the k best documents other than an excluded one.
+
+    A backend is built when it is first needed. No lock guards that, since a fork could copy one
+    while it is held: at worst, two threads both build it.
     """
 
-    def __init__(
-        self,
-        documents: Rows,
-        backend: registry.BackendLike = "auto",
-        runtime: Runtime | None = None,
-    ) -> None:
-        self.runtime = runtime or Runtime()
-        if backend != "auto":
-            registry.factory(backend)
-        self.backend = backend
-        self.documents = documents
-        self.distinct = distinct(documents, self.runtime)
-        self._members = np.argsort(self.distinct.groups, kind="stable").astype(np.int32)
-        self._member_offsets = offsets_of(np.bincount(self.distinct.groups))
-        self._unique = _firsts(documents, self.distinct)
-        self._built: dict[Any, Backend] = {}
-        self._lock = threading.Lock()
+    unique: Rows  # the distinct documents, in the order in which they first appear
+    groups: NDArray[np.int32]  # document -> its row of `unique`
+    backend: registry.BackendLike
+    runtime: Runtime
+    built: dict[Any, Backend] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, documents: Rows, backend: registry.BackendLike = "auto", runtime: Runtime | None = None
+    ) -> "Index":
+        runtime = runtime or Runtime()
+        repeats = distinct(documents, runtime)
+        return cls(_pick(documents, repeats.firsts), repeats.groups, backend, runtime)
+
+    def __post_init__(self) -> None:
+        self._members = np.argsort(self.groups, kind="stable").astype(np.int32)
+        self._member_offsets = offsets_of(np.bincount(self.groups))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Index, (self.unique, self.groups, self.backend, self.runtime)
 
     def __len__(self) -> int:
-        return len(self.documents)
+        return len(self.groups)
+
+    def rows(self, documents: NDArray[np.integer]) -> Rows:
+        return self.unique[self.groups[documents]]
 
     def search(
         self,
@@ -68,84 +76,97 @@ class Index:
         *,
         exclude: NDArray[np.integer] | None = None,
         likely: NDArray[np.int32] | None = None,
-        runtime: Runtime | None = None,
     ) -> Neighbours:
         """The k nearest documents to each query, leaving out document `exclude[i]` for query i.
 
         `likely` lists, per query, documents that probably score well; it only saves time.
         """
-        at_least(1, k=k)
-        runtime = runtime or self.runtime
-        if queries.width != self.documents.width:
+        if queries.width != self.unique.width:
             raise InputError(
-                f"queries have {queries.width:,} columns but documents {self.documents.width:,}"
+                f"queries have {queries.width:,} columns but documents {self.unique.width:,}"
             )
-        ids, scores = np.full((len(queries), k), -1, np.int32), np.zeros((len(queries), k), np.int64)
-        if not len(queries.terms) or not len(self.documents.terms):
-            return Neighbours(ids, scores.astype(float), "cpu")
-        same = queries is self.documents
-        repeats = self.distinct if same else distinct(queries, runtime)
-        unique = self._unique if same else _firsts(queries, repeats)
-        depth = min(k + (exclude is not None), len(self._unique))
-        floor = np.zeros(len(unique), np.int64)
+        firsts, lists = distinct(queries, self.runtime)
+        likely = None if likely is None else likely[firsts]
+        return self._search(_pick(queries, firsts), lists, k, exclude, likely)
+
+    def search_own(
+        self, documents: NDArray[np.integer], k: int, *, exclude: NDArray[np.integer] | None = None
+    ) -> Neighbours:
+        """`search` with some of the documents as the queries."""
+        groups, lists = np.unique(self.groups[documents], return_inverse=True)
+        return self._search(_pick(self.unique, groups), lists.astype(np.int32), k, exclude, None)
+
+    def _search(
+        self,
+        queries: Rows,
+        lists: NDArray[np.int32],
+        k: int,
+        exclude: NDArray[np.integer] | None,
+        likely: NDArray[np.int32] | None,
+    ) -> Neighbours:
+        """Result i is that of distinct query `lists[i]`."""
+        at_least(1, k=k)
+        ids, scores = np.full((len(lists), k), -1, np.int32), np.zeros((len(lists), k))
+        if not len(queries.terms) or not len(self.unique.terms):
+            return Neighbours(ids, scores, "none")
+        depth = min(k + (exclude is not None), len(self.unique))
+        floor = np.zeros(len(queries), np.int64)
         if likely is not None and likely.shape[1] >= depth:
-            floor = self._floor(unique, likely[repeats.firsts], depth, runtime)
-        backend = self._backend(len(unique.terms) * len(self._unique), runtime)
-        groups, group_scores = backend.search(unique, depth, floor, runtime)
-        excluded = np.full(len(queries), -1) if exclude is None else exclude
-        excluded = np.ascontiguousarray(excluded, np.int32)
+            floor = self._floor(queries, likely, depth)
+        backend = self._backend(queries)
+        groups, group_scores = backend.search(queries, depth, floor, self.runtime)
         ranking = np.ascontiguousarray(groups, np.int32), np.ascontiguousarray(group_scores)
+        excluded = np.full(len(lists), -1) if exclude is None else exclude
+        excluded = np.ascontiguousarray(excluded, np.int32)
+        signed = self.unique.signed or queries.signed
 
         def expand(part: slice) -> None:
+            exact = np.zeros(ids[part].shape, np.int64)
             _expand(
-                queries[part].arrays,
-                self.documents.signed,
-                repeats.groups[part],
+                _noise(queries[lists[part]], self.unique.signed) if signed else exact[:, 0].copy(),
+                lists[part],
                 *ranking,
                 self._member_offsets,
                 self._members,
                 excluded[part],
                 ids[part],
-                scores[part],
+                exact,
             )
+            np.minimum(exact / SCORE_ONE, 1.0, out=scores[part])
 
-        runtime.map(expand, runtime.split(queries.offsets, 1 << 18, 1 << 24))
-        return Neighbours(ids, np.minimum(scores / SCORE_ONE, 1.0), backend.name)
+        self.runtime.map(expand, self.runtime.split(np.arange(len(lists) + 1), 1 << 13, 1 << 15))
+        return Neighbours(ids, scores, backend.name)
 
-    def _floor(
-        self, queries: Rows, likely: NDArray[np.int32], depth: int, runtime: Runtime
-    ) -> NDArray[np.int64]:
-        groups = np.sort(np.where(likely < 0, -1, self.distinct.groups[likely]), axis=1)
+    def _floor(self, queries: Rows, likely: NDArray[np.int32], depth: int) -> NDArray[np.int64]:
+        groups = np.sort(np.where(likely < 0, -1, self.groups[likely]), axis=1)
         groups[:, 1:][groups[:, 1:] == groups[:, :-1]] = -1
-        scores = score_pairs(queries, self._unique, groups, runtime)
+        scores = score_pairs(queries, self.unique, groups, self.runtime)
         return np.sort(scores, axis=1)[:, -depth].clip(0)
 
-    def _backend(self, work: float, runtime: Runtime) -> Backend:
-        choice = registry.choose(self.backend, work, runtime)
-        with self._lock:
-            if choice not in self._built:
-                self._built[choice] = registry.factory(choice)(self._unique, runtime)
-            return self._built[choice]
+    def _backend(self, queries: Rows) -> Backend:
+        work = math.inf if "cuda" in self.built else len(queries.terms) * len(self.unique)
+        choice = registry.choose(self.backend, work, self.runtime)
+        if choice not in self.built:
+            self.built[choice] = registry.factory(choice)(self.unique, self.runtime)
+        return self.built[choice]
 
 
-def _firsts(rows: Rows, repeats: Distinct) -> Rows:
-    return rows if len(repeats.firsts) == len(rows) else rows[repeats.firsts]
+def _pick(rows: Rows, ascending: NDArray[np.integer]) -> Rows:
+    return rows if len(ascending) == len(rows) else rows[ascending]
 
 
-@inline
-def _noise(queries: RowArrays, query: int, signed: bool) -> int:
+def _noise(queries: Rows, signed: bool) -> NDArray[np.int64]:
     """The score that rounding alone can give to orthogonal rows: none without negative weights."""
-    nonzero = 0
-    for i in range(queries.offsets[query], queries.offsets[query + 1]):
-        signed |= queries.weights[i] < 0
-        nonzero += queries.weights[i] != 0
-    return math.ceil(math.sqrt(nonzero)) * WEIGHT_ONE * signed
+    nonzero, negative = (
+        np.diff(offsets_of(cells)[queries.offsets])
+        for cells in (queries.weights != 0, queries.weights < 0)
+    )
+    return np.ceil(np.sqrt(nonzero)).astype(np.int64) * WEIGHT_ONE * (signed | (negative > 0))
 
 
 @kernel
 def _expand(
-    queries: RowArrays,
-    signed: bool,
+    noise: I64,
     lists: I32,
     groups: I32Table,
     group_scores: I64Table,
@@ -158,10 +179,10 @@ def _expand(
     """Turn each query's ranked groups of equal documents into its ranked documents."""
     k = ids.shape[1]
     for query in range(len(lists)):
-        noise, size = _noise(queries, query, signed), 0
+        size = 0
         for place in range(groups.shape[1]):
             group, score = groups[lists[query], place], group_scores[lists[query], place]
-            if score <= noise:
+            if score <= noise[query]:
                 break
             for i in range(offsets[group], offsets[group + 1]):
                 if members[i] == excluded[query]:

@@ -41,6 +41,12 @@ def choose(backend: BackendLike, work: float, runtime: Runtime) -> BackendLike:
     return "cuda" if worth_it and _has_driver() and not _why_not_cuda("cuda") else "cpu"
 
 
+def check(backend: BackendLike) -> None:
+    """Refuse a backend that cannot run, before any work is done."""
+    if backend != "auto":
+        factory(backend)
+
+
 def factory(backend: BackendLike) -> BackendFactory:
     if callable(backend):
         return backend

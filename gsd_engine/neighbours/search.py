@@ -1,6 +1,5 @@
 """`top_k`: one search of the caller's own matrices."""
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from ..errors import InputError, at_least
 from ..runtime import Progress, Runtime
 from ..vectors import Rows, as_rows
 from .index import Index, Neighbours
-from .registry import BackendLike
+from .registry import BackendLike, check
 
 _WIDEST = 1 << 22  # columns beyond which the unused ones are worth removing
 
@@ -36,13 +35,17 @@ def top_k(
     array([[ 2,  1, -1]], dtype=int32)
     """
     at_least(1, k=k)
+    check(backend)
     runtime = Runtime(threads, memory, progress)
     rows = as_rows(documents, "documents", runtime)
     query_rows = rows if queries is documents else as_rows(queries, "queries", runtime)
     exclude = _exclusions(exclude, len(query_rows), len(rows))
     if query_rows.width == rows.width > _WIDEST:
         query_rows, rows = _narrowed(query_rows, rows)
-    return Index(rows, backend, runtime).search(query_rows, k, exclude=exclude)
+    index = Index.of(rows, backend, runtime)
+    if queries is documents:
+        return index.search_own(np.arange(len(rows)), k, exclude=exclude)
+    return index.search(query_rows, k, exclude=exclude)
 
 
 def _exclusions(exclude: Any, queries: int, documents: int) -> NDArray[np.integer] | None:

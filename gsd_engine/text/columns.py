@@ -61,22 +61,28 @@ def as_column(documents: Any, name: str) -> Utf8 | Tokens:
     """Accept text or tokens from Python, NumPy, Arrow, pandas, Polars or PyTorch."""
     if isinstance(documents, Tokens | Utf8):
         return documents
-    if isinstance(documents, str):
-        documents = [documents]
     if isinstance(documents, Mapping | Set | bytes) or hasattr(documents, "columns"):
         raise InputError(f"{name} must be one column of documents, not {type(documents).__name__}")
     if (column := _arrow_text(documents, name)) is not None:
         return column
-    try:
-        items = documents if isinstance(documents, list) else list(_plain(documents))
-    except TypeError as error:
-        raise InputError(f"{name} must be documents, not {type(documents).__name__}") from error
+    items = as_list(documents, name)
     try:
         return Utf8.pack(items)
     except UnicodeEncodeError as error:
         raise InputError(f"{name} hold text that is not valid Unicode: {error}") from error
     except TypeError:
         return Tokens.from_words([_token_list(item, i, name) for i, item in enumerate(items)])
+
+
+def as_list(column: Any, name: str) -> list[Any]:
+    """A column's values as Python objects. One string is a column of one."""
+    if isinstance(column, list | str):
+        return [column] if isinstance(column, str) else column
+    try:
+        values = iter(_plain(column))
+    except TypeError as error:
+        raise InputError(f"{name} must be a column, not {type(column).__name__}") from error
+    return list(values)
 
 
 def tokens_from_ids(ids: Any, offsets: Any) -> Tokens:

@@ -30,7 +30,9 @@ class TfIdf:
     ) -> "TfIdf":
         """Learn from a collection. `terms` maps each word id to a term, or to -1 for none."""
         if weighting not in WEIGHTINGS:
-            raise InputError(f"unknown weighting {weighting!r}: choose from {', '.join(WEIGHTINGS)}")
+            raise InputError(
+                f"unknown weighting {weighting!r}: choose from {', '.join(WEIGHTINGS)}"
+            )
         size = len(tokens)
         _, df = _census(tokens, terms, int(terms.max(initial=-1)) + 1, runtime)
         present = np.maximum(df, 1)
@@ -59,7 +61,9 @@ class TfIdf:
                 values = 1 + np.log(values)
             elif self.weighting == "bm25":
                 lengths = np.diff(tokens.offsets[ends]) / (self.mean_length or 1)
-                values /= values + np.repeat(_BM25_K1 * (1 - _BM25_B + _BM25_B * lengths), np.diff(run))
+                values /= values + np.repeat(
+                    _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths), np.diff(run)
+                )
             _multiply(values, self.idf, columns[cells])
             to_unit_length(run, values, weights[cells])
 
@@ -75,7 +79,9 @@ def _census(
 
     def survey(part: slice) -> NDArray[np.int64]:
         df, latest = np.zeros(width + 1, np.int64), np.full(width + 1, -1, np.int32)
-        _survey(tokens.ids, tokens.offsets[part.start : part.stop + 1], terms, latest, df, sizes[part])
+        _survey(
+            tokens.ids, tokens.offsets[part.start : part.stop + 1], terms, latest, df, sizes[part]
+        )
         return df[1:]
 
     return sizes, np.sum(runtime.map(survey, runtime.split(tokens.offsets, 1 << 17, 1 << 26)), 0)
@@ -98,7 +104,9 @@ def _survey(ids: I32, offsets: I64, terms: I32, latest: OutI32, df: OutI64, size
 
 
 @kernel
-def _count(ids: I32, offsets: I64, terms: I32, seen: OutI32, columns: OutI32, counts: OutF64) -> None:
+def _count(
+    ids: I32, offsets: I64, terms: I32, seen: OutI32, columns: OutI32, counts: OutF64
+) -> None:
     size = 0
     for document in range(len(offsets) - 1):
         start, seen[0] = size, 1

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ragged import look_up, offsets_of, take_rows
+from ..ragged import equal_rows, look_up, offsets_of, take_rows
 from .unicode import UNSPACED
 
 
@@ -63,8 +63,16 @@ class Tokens:
 
     def take(self, documents: NDArray[Any]) -> "Tokens":
         """The documents that an array of positions, or a mask, picks."""
+        if documents.dtype == bool and len(documents) == len(self) and documents.all():
+            return self
         offsets, ids = take_rows(self.offsets, documents, self.ids)
         return Tokens(ids, offsets, self.vocabulary)
+
+    def equals(self, documents: NDArray[np.int64], other: "Tokens") -> NDArray[np.bool_]:
+        """Whether document `documents[i]` has the same ids as document i of `other`."""
+        same = np.empty(len(documents), np.uint8)
+        equal_rows(self.ids, self.offsets, documents, other.ids, other.offsets, same)
+        return same.view(bool)
 
     def keep(self, tokens: NDArray[np.bool_]) -> "Tokens":
         """The same documents with only the tokens that a mask over `ids` marks."""

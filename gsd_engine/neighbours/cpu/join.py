@@ -148,7 +148,10 @@ def _advance(
         active = work.cursor[1] = 0
         for i in range(query_index.starts[rank], query_index.starts[rank + 1]):
             query, _, length = _unpack(query_index.entries[i])
-            work.active[active], work.starts[active] = query_index.entries[i], queries.offsets[query]
+            work.active[active], work.starts[active] = (
+                query_index.entries[i],
+                queries.offsets[query],
+            )
             active += length >= best.bars[query]
         while active and first < end:
             if steps > _STEPS:

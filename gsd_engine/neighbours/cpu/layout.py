@@ -23,9 +23,13 @@ from ..exact import prefetch_row
 
 TILE = 64  # documents in one vector of bytes
 BAND = 1024  # documents that share a bound on their head length
-BLOCK = int(os.environ.get("BLOCK", 16384))  # documents whose 16-bit scores stay in the first-level cache
+BLOCK = int(
+    os.environ.get("BLOCK", 16384)
+)  # documents whose 16-bit scores stay in the first-level cache
 TOP = 255 * 256  # a term's largest weight, in 16 bits
-_HEAD_SHARE = 1 / float(os.environ.get("SHARE", 48))  # of documents that hold a term, for a column to beat a posting list
+_HEAD_SHARE = 1 / float(
+    os.environ.get("SHARE", 48)
+)  # of documents that hold a term, for a column to beat a posting list
 _CLASSES = int(os.environ.get("CLASSES", 32))
 
 

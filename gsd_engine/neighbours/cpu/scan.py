@@ -95,7 +95,9 @@ def _prepare(layout: Layout, queries: RowArrays, plan: _Plan) -> None:
 
 
 @inline
-def _add_tail(layout: Layout, plan: _Plan, start: int, end: int, block: int, totals: OutU16) -> None:
+def _add_tail(
+    layout: Layout, plan: _Plan, start: int, end: int, block: int, totals: OutU16
+) -> None:
     for i in range(np.uint64(start), np.uint64(end)):
         run = np.uint64(plan.places[i])
         if layout.run_blocks[run] == block:

@@ -1,0 +1,100 @@
+"""A reference space as the arrays and JSON values that its file holds."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..alignment import Aligner
+from ..files import replacing
+from ..neighbours import Index
+from ..neighbours.cpu import CpuBackend
+from ..neighbours.registry import BackendLike
+from ..runtime import Runtime
+from ..text.columns import Utf8
+from ..text.normaliser import NormaliserLike
+from ..text.tfidf import TfIdf
+from ..vectors import Rows
+from . import archive
+from .keys import Keys
+from .settings import Settings
+from .vectorisers import Embeddings, TermWeights
+
+
+class Parts(NamedTuple):
+    settings: Settings
+    aligner: Aligner | None
+    vectoriser: TermWeights | Embeddings | None
+    keys: Keys | None
+    member: NDArray[np.bool_]  # which references are in the collection
+    index: Index  # type: ignore[assignment]
+    before: NDArray[np.int32] | None
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[Callable[[Parts], None]]:
+    """A path that cannot be written is refused on entry, before the parts have cost anything."""
+    with replacing(path) as scratch:
+        yield lambda parts: archive.write(scratch, _sections(parts), parts.index.runtime)
+
+
+def _sections(parts: Parts) -> archive.Sections:
+    index, rows = parts.index, parts.index.unique
+    search = index.built.get("cpu")
+    search = search if isinstance(search, CpuBackend) else CpuBackend(rows, index.runtime)
+    sections: archive.Sections = {
+        "space": {
+            "settings": parts.settings.describe(),
+            "member": parts.member,
+            "before": parts.before,
+        },
+        "rows": {"width": rows.width, "groups": index.groups, **rows.arrays._asdict()},
+        "cpu": search.state(),
+    }
+    if parts.aligner:
+        arrays, settings = parts.aligner.state()
+        sections["tokens"], sections["aligner"] = arrays, settings
+    if parts.vectoriser:
+        sections["space"]["stop_tokens"] = sorted(parts.vectoriser.stop_words)
+    if isinstance(parts.vectoriser, TermWeights):
+        sections["weights"] = {"terms": parts.vectoriser.terms, **vars(parts.vectoriser.tfidf)}
+    if parts.keys:
+        sections["ids"] = vars(parts.keys.column)
+    return sections
+
+
+def read(
+    path: str | os.PathLike[str],
+    normaliser: NormaliserLike | None,
+    backend: BackendLike,
+    runtime: Runtime,
+) -> Parts:
+    sections = archive.read(path, runtime)
+    space, cells = sections["space"], sections["rows"]
+    settings = Settings.of(**space["settings"])
+    rows = Rows(cells["offsets"], cells["terms"], cells["weights"], cells["width"])
+    search = CpuBackend.from_state(rows, sections["cpu"], runtime)
+    index = Index(rows, cells["groups"], backend, runtime, {"cpu": search})
+    keys = Keys(Utf8(**sections["ids"])) if "ids" in sections else None
+    aligner = vectoriser = None
+    if "aligner" in sections:
+        aligner = Aligner.from_state(
+            sections["tokens"], sections["aligner"], normaliser=normaliser, runtime=runtime
+        )
+        vectoriser = _vectoriser(sections, settings, aligner)
+    return Parts(settings, aligner, vectoriser, keys, space["member"], index, space["before"])
+
+
+def _vectoriser(
+    sections: dict[str, dict[str, Any]], settings: Settings, aligner: Aligner
+) -> TermWeights | Embeddings:
+    stop_words = frozenset(sections["space"]["stop_tokens"])
+    if settings.model:
+        return Embeddings(settings.model, stop_words)
+    weights = sections["weights"]
+    tfidf = TfIdf(weights["weighting"], weights["idf"], weights["mean_length"])
+    vocabulary = aligner.references.vocabulary
+    return TermWeights(vocabulary, weights["terms"], tfidf, stop_words, settings.stem)
