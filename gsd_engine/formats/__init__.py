@@ -1,0 +1,16 @@
+"""Files in, as one corpus type; tables out."""
+
+from .corpus import Corpus, Source
+from .decoding import read_text
+from .reading import read_corpus, read_replacements, read_table
+from .writing import write_table
+
+__all__ = [
+    "Corpus",
+    "Source",
+    "read_corpus",
+    "read_replacements",
+    "read_table",
+    "read_text",
+    "write_table",
+]

@@ -1,0 +1,71 @@
+"""A file's bytes, and those bytes as UTF-8 with Unix line ends."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from ..errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+STDIN = "-"
+MOST_INFLATED, MOST_INFLATION = 1 << 30, 100
+"""A gzip file is refused when it inflates past both this many bytes and this many times its size."""
+
+
+class _Placed(InputError):
+    """An error that names its file."""
+
+
+def shown(path: PathLike) -> str:
+    return "standard input" if os.fspath(path) == STDIN else os.fspath(path)
+
+
+@contextmanager
+def blaming(path: PathLike) -> Iterator[None]:
+    """Put the file's name in front of any error about its contents."""
+    try:
+        yield
+    except _Placed:
+        raise
+    except (InputError, OSError) as error:
+        raise _Placed(f"{shown(path)}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """The contents of a file, or of standard input for "-", inflated if they are gzip."""
+    data = sys.stdin.buffer.read() if os.fspath(path) == STDIN else Path(path).read_bytes()
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    limit, inflated = max(MOST_INFLATED, MOST_INFLATION * len(data)), io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            while inflated.write(file.read(1 << 20)):
+                if inflated.tell() > limit:
+                    raise InputError(f"it inflates past {limit:,} bytes; gunzip it first")
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"the gzip data is damaged or cut short ({error})") from error
+    return inflated.getvalue()
+
+
+def decode(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
+    """The text as UTF-8, and the name of the encoding that it was in."""
+    match = from_bytes(data, cp_isolation=[encoding] if encoding else None).best()
+    if match is None or b"\0" in (text := match.output()):
+        raise InputError("it is not text in any known encoding")
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text, match.encoding
+
+
+def read_text(path: PathLike, encoding: str | None = None) -> str:
+    """The text of a file in any common encoding, gzipped or not, with Unix line ends."""
+    with blaming(path):
+        return decode(read_bytes(path), encoding)[0].decode()

@@ -1,0 +1,142 @@
+"""CSV and TSV as a table of text cells. `csv` finds the dialect and Arrow parses."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ..errors import InputError
+from .arrays import TEXT, matches, sizes, to_arrow, to_numpy, whole
+
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+_TITLE_LINES = 50
+_LONGEST_HEADER = 1 << 16
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    end: int
+    separator: str
+    names: list[str]
+
+
+def find_header(data: bytes, known: Callable[[str], bool]) -> Header | None:
+    """The first row of two cells or more that holds a known column name."""
+    rows = (row for row in _rows(data) if sum(map(bool, row.names)) > 1)
+    return next((row for row in rows if any(map(known, row.names))), None)
+
+
+def read_delimited(data: bytes, known: Callable[[str], bool]) -> tuple[pa.Table, Header]:
+    """Every cell as text, without any title above the header, empty rows or empty columns."""
+    header = find_header(data, known) or _likeliest_header(data)
+    if header.separator != "\t" and b'"' in data:
+        _check_quotes(data, header)
+    columns = _columns(data, header)
+    if header.separator == "\t" and b'"' in data:
+        columns = list(map(_unwrapped, columns))
+    cells = {}
+    for name, column in zip(header.names, columns, strict=True):
+        if name in cells:
+            raise InputError(f"two columns are named {name!r}")
+        if name:
+            cells[name] = column
+    table = pa.table(cells)
+    blank = np.ones(len(table), bool)
+    for column in columns:
+        if blank.any():
+            blank &= to_numpy(pc.utf8_is_space(column)) | (sizes(column) == 0)
+    return table.filter(to_arrow(~blank)) if blank.any() else table, header
+
+
+def _rows(data: bytes) -> Iterator[Header]:
+    """Each of the first lines, split as it would be if it were the header."""
+    end = 0
+    for number, raw in enumerate(islice(io.BytesIO(data), _TITLE_LINES), 1):
+        end += len(raw)
+        if len(raw) > _LONGEST_HEADER or not raw.strip():
+            continue
+        line = raw.decode().rstrip("\n")
+        sniffer = csv.Sniffer()
+        sniffer.preferred = list(SEPARATORS)
+        try:
+            separator = sniffer.sniff(line[:1000], "".join(SEPARATORS)).delimiter
+        except csv.Error:
+            separator = "\t"
+        names = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        yield Header(number, end, separator, [name.strip() for name in names])
+
+
+def _likeliest_header(data: bytes) -> Header:
+    """The first row that has several cells and is as wide as the next; or else the first row."""
+    rows = list(_rows(data))
+    if not rows:
+        raise InputError("there is no header row")
+    for row, below in zip(rows, [*rows[1:], rows[-1]], strict=True):
+        if sum(map(bool, row.names)) > 1 and len(row.names) == len(below.names):
+            return row
+    return rows[0]
+
+
+def _check_quotes(data: bytes, header: Header) -> None:
+    """Refuse an unpaired quote, with which a parser would take the next rows for one cell."""
+    inner = rb"[^%b\n]" % header.separator.encode()
+    quoted = rb'(?<!%b)"(?:[^"]++|"")*+" *+(?!%b)' % (inner, inner)
+    sound = re.compile(rb'(?:[^"]++|%b|(?<=%b)")*+' % (quoted, inner)).match(data, header.end)
+    if sound and sound.end() < len(data):
+        line = data.count(b"\n", 0, sound.end()) + 1
+        raise InputError(f"on line {line}, a quote opens a cell but does not close it")
+
+
+def _columns(data: bytes, header: Header) -> list[pa.Array]:
+    names = list(map(str, range(len(header.names))))
+    faults = []
+
+    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
+        if not row.text.replace(header.separator, "").strip():
+            return "skip"
+        faults.append(row)
+        return "error"
+
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[header.end :] or b"\n"),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=min(len(data) + 1, 1 << 30), column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.separator,
+                quote_char=header.separator != "\t" and '"',
+                newlines_in_values=header.separator != "\t",
+                invalid_row_handler=on_ragged,
+            ),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
+        )
+    except pa.ArrowInvalid as error:
+        if not faults:
+            raise InputError(f"it is not a table: {error}") from error
+        row = faults[0]
+        place = (data + b"\n").find(f"\n{row.text}\n".encode(), header.end - 1)
+        line = data.count(b"\n", 0, place + 1) + 1
+        raise InputError(
+            f"line {line} has {row.actual_columns} cells, but the header has {len(names)} "
+            f"between {SEPARATORS[header.separator]}: {row.text[:80]!r}"
+        ) from error
+    return [whole(column) for column in table.columns]
+
+
+def _unwrapped(cells: pa.Array) -> pa.Array:
+    """In TSV, quotes go only where they wrap a whole cell as a spreadsheet writes it."""
+    wrapped = to_numpy(pc.starts_with(cells, '"')).copy()
+    wrapped[wrapped] = matches(cells.filter(to_arrow(wrapped)), r'^"([^"]|"")*"$')
+    if not wrapped.any():
+        return cells
+    inner = pc.utf8_slice_codeunits(cells.filter(to_arrow(wrapped)), 1, -1)
+    return pc.replace_with_mask(cells, to_arrow(wrapped), pc.replace_substring(inner, '""', '"'))

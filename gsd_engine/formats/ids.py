@@ -1,0 +1,67 @@
+"""Checks on document ids, and the one wording of their errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .arrays import coded, positions, take, to_numpy
+
+
+def listed(ids: pa.Array, noun: str = "id") -> str:
+    """The count and the first five."""
+    first = ", ".join(repr(name[:80]) for name in ids[:5].to_pylist())
+    return f"{len(ids):,} {noun}{'s' * (len(ids) != 1)} ({first}{', ...' * (len(ids) > 5)})"
+
+
+def refuse(ids: pa.Array, fault: str, noun: str = "id") -> None:
+    """Raise an error if there are any `ids`."""
+    if len(ids):
+        raise InputError(f"{listed(ids, noun)} {'is' if len(ids) == 1 else 'are'} {fault}")
+
+
+def repeats(ids: pa.Array) -> pa.Array:
+    """The ids that stand more than once. Sorted ids, as Kaldi keeps them, need no hashing."""
+    if to_numpy(pc.less(ids[:-1], ids[1:])).all():
+        return ids[:0]
+    codes, distinct = coded(ids)
+    return take(distinct, np.bincount(codes) > 1)
+
+
+def require_unique(ids: pa.Array) -> None:
+    refuse(repeats(ids), "repeated; each document needs an id of its own")
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """What to do when the two sides do not hold the same documents."""
+
+    missing_as_empty: bool = False
+    ignore_extra: bool = False
+
+    def missing(self, ids: pa.Array, noun: str = "id") -> list[str]:
+        """Refuse references that have no hypothesis, or give a note on them."""
+        if not self.missing_as_empty:
+            refuse(ids, "in the references but missing here; --missing-as-empty allows this", noun)
+        return [f"{listed(ids, noun)} missing and scored as empty"] if len(ids) else []
+
+    def match(
+        self, wanted: pa.Array, offered: pa.Array, noun: str = "id"
+    ) -> tuple[NDArray[np.int32], list[str]]:
+        """The position in `wanted` of each offered id, or -1, and notes. Neither has repeats."""
+        rows = positions(offered, wanted)
+        absent = np.ones(len(wanted), bool)
+        absent[rows[rows >= 0]] = False
+        missing, extra = take(wanted, absent), take(offered, rows < 0)
+        if absent.all() and len(extra):
+            raise InputError(
+                f"none of its {listed(extra, noun)} is among the references' "
+                f"{listed(missing, noun)}; if the file was misread, give --format"
+            )
+        notes = self.missing(missing, noun)
+        if not self.ignore_extra:
+            refuse(extra, "not in the references; --ignore-extra allows this", noun)
+        return rows, notes + [f"{listed(extra, noun)} not in the references"] * bool(len(extra))

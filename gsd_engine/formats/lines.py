@@ -1,0 +1,109 @@
+"""Splitting text into lines and fields, a block at a time, with no Python object per line."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .arrays import matches, packed, sizes, strings, take, to_numpy
+from .transcript import Transcript
+
+_BLOCK = 1 << 22
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Trimmed lines, and the number of each in its file."""
+
+    texts: pa.Array
+    numbers: NDArray[np.int64]
+
+    def keep(self, wanted: NDArray[np.bool_]) -> "Lines":
+        return self if wanted.all() else Lines(take(self.texts, wanted), self.numbers[wanted])
+
+    def content(self, comment: str = "") -> "Lines":
+        """Without empty lines, and without those that begin with `comment`."""
+        wanted = sizes(self.texts) > 0
+        if comment:
+            wanted &= ~to_numpy(pc.starts_with(self.texts, comment))
+        return self.keep(wanted)
+
+    def require(self, good: NDArray[np.bool_], form: str) -> None:
+        if not good.all():
+            row = int(np.argmin(good))
+            line = self.texts[row].as_py()
+            raise InputError(f"line {self.numbers[row]} should be {form}, but is {line[:80]!r}")
+
+    def fields(self, count: int, least: int, form: str, separator: str = "") -> list[pa.Array]:
+        """The first `count` fields, the last taking the rest of the line; absent ones are empty."""
+        if separator:
+            split = pc.split_pattern(self.texts, separator, max_splits=count - 1)
+        else:
+            split = pc.utf8_split_whitespace(self.texts, max_splits=count - 1)
+        offsets, cells = to_numpy(split.offsets), split.values
+        present = np.diff(offsets)
+        self.require(present >= least, form)
+        if (present < count).any():
+            cells = pa.concat_arrays([cells, strings([""])])
+        places = (np.where(present > i, offsets[:-1] + i, len(cells) - 1) for i in range(count))
+        return [take(cells, rows) for rows in places]
+
+    def seconds(self, field: pa.Array, form: str) -> NDArray[np.float64]:
+        """A field that must hold numbers."""
+        try:
+            values = to_numpy(field.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            self.require(matches(field, _NUMBER), form)
+            raise
+        self.require(np.isfinite(values), form)
+        return values
+
+
+def blocks(data: bytes) -> Iterator[Lines]:
+    """The lines of UTF-8 text, in blocks that stay in the cache. There is at least one block."""
+    start, number = 0, 1
+    while True:
+        stop = data.find(b"\n", start + _BLOCK) + 1 or len(data)
+        block = np.frombuffer(data, np.uint8, stop - start, start)
+        ends = np.flatnonzero(block[:-1] == ord("\n")) + 1
+        offsets = np.concatenate([[0], ends, [len(block)]]) if len(block) else np.zeros(1, np.int64)
+        texts = pc.utf8_trim_whitespace(packed(block, offsets))
+        yield Lines(texts, np.arange(number, number + len(texts)))
+        if stop == len(data):
+            return
+        start, number = stop, number + len(texts)
+
+
+def parse(data: bytes, columns: Callable[[Lines], dict[str, Any]]) -> dict[str, Any]:
+    """Run `columns` on each block of lines, and join what it gives."""
+    return stacked(list(map(columns, blocks(data))))
+
+
+def stacked(parts: list[dict[str, Any]]) -> dict[str, Any]:
+    """The columns that every part has, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    result = {}
+    for name in [name for name in parts[0] if all(name in part for part in parts)]:
+        pieces = [part.pop(name) for part in parts]
+        is_arrow = isinstance(pieces[0], pa.Array)
+        result[name] = pa.concat_arrays(pieces) if is_arrow else np.concatenate(pieces)
+    return result
+
+
+def read_lines(data: bytes) -> Transcript:
+    """Plain lines: each is a document, and an empty line is an empty document."""
+    return Transcript(**parse(data, lambda lines: {"texts": lines.texts}))
+
+
+def first_lines(data: bytes, most: int = 1000) -> list[str]:
+    """A sample from which to tell a file's format: its first lines that are not blank."""
+    head = data[: data.find(b"\n", 1 << 18) + 1 or len(data)]
+    lines = head.split(b"\n", most)[:most]
+    return list(filter(None, (line.decode().strip() for line in lines)))

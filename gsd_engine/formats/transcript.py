@@ -1,0 +1,51 @@
+"""The one shape that every format is read into, so that pairing knows nothing of files."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from .arrays import take
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    """Rows of text, with whatever else the file says about them. Only `texts` may hold nulls."""
+
+    texts: pa.Array
+    ids: pa.Array | None = None
+    speakers: pa.Array | None = None
+    groups: pa.Array | None = None
+    recordings: pa.Array | None = None
+    channels: pa.Array | None = None
+    starts: NDArray[np.float64] | None = None
+    ends: NDArray[np.float64] | None = None
+    words: "Transcript | None" = None
+    """The same text with a row per word, where every word has a time."""
+    one_recording: bool = False
+    """The format holds a single recording and does not name it."""
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The columns that are present, by name."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {k: v for k, v in values.items() if isinstance(v, pa.Array | np.ndarray)}
+
+    @cached_property
+    def timed(self) -> bool:
+        if self.starts is None or self.ends is None:
+            return False
+        return bool(np.isfinite(self.starts).all() and np.isfinite(self.ends).all())
+
+    def take(self, rows: NDArray[Any]) -> "Transcript":
+        return replace(self, **{name: take(column, rows) for name, column in self.columns.items()})
+
+    def noting(self, *notes: str) -> "Transcript":
+        return replace(self, notes=(*self.notes, *notes))
