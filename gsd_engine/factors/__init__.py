@@ -1,0 +1,1 @@
+"""Which words are hard to recognise: IWER, error factors and the mixed model."""
