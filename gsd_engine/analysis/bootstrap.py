@@ -9,7 +9,7 @@ Student's t makes it. A handful of units has too few distinct resamples, and get
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..distortion.result import mean_share
 from ..errors import InputError, at_least
 
 RESAMPLES = 2000
@@ -87,6 +88,17 @@ class Bootstrap:
             top /= totals
             shares = bottom.sum(0) / totals.sum()
         return Rates(self, values[:, 0], top, shares, ceiling)
+
+    def distortions(
+        self,
+        lost: Sequence[NDArray[np.integer]],
+        had: NDArray[np.integer],
+        units: NDArray[np.integer] | None = None,
+    ) -> "Rates":
+        """GSDs, from the neighbours that each document had and lost. Each equals its `.gsd`."""
+        divisor, scored = np.maximum(had, 1), had > 0
+        rates = self.rates([each / divisor for each in lost], [scored] * len(lost), units, 1)
+        return replace(rates, values=np.array([mean_share(each, had) for each in lost]))
 
 
 @dataclass(frozen=True, eq=False)

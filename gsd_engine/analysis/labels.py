@@ -1,6 +1,8 @@
 """A label for each document, such as its speaker or group, as integer codes."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -21,27 +23,19 @@ class Labels:
     @classmethod
     def of(cls, values: Any, size: int, what: str) -> "Labels":
         """From any column, with the names in sorted order. A missing label is the label ""."""
-        import pyarrow as pa
-
-        try:
-            if isinstance(values, str | dict | set):
-                raise TypeError(f"not {type(values).__name__}")
-            column = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values)
-            if isinstance(column, pa.ChunkedArray):
-                column = column.combine_chunks()
-            if isinstance(column, pa.DictionaryArray):
-                column = column.dictionary_decode()
-            encoded = column.dictionary_encode(null_encoding="encode")
-        except (pa.ArrowException, TypeError) as error:
-            raise InputError(f"{what} must be one column of labels: {error}") from error
-        if len(encoded) != size:
-            raise InputError(f"there are {size:,} references but {len(encoded):,} {what}")
-        found = encoded.dictionary.to_pylist()
-        present = sorted(value for value in found if value is not None)
-        names = list(dict.fromkeys([""] * (None in found) + list(map(str, present))))
+        found, indices = _encoded(values, what)
+        require_one_each(size, len(indices), what)
+        texts = ["" if _missing(value) else str(value) for value in found]
+        numeric = all(_missing(value) or _is_number(value) for value in found)
+        names = sorted(set(texts), key=lambda name: (float(name or "-inf") if numeric else 0, name))
         position = dict(zip(names, range(len(names)), strict=True))
-        table = np.array([position["" if value is None else str(value)] for value in found])
-        return cls(names, table[np.from_dlpack(encoded.indices)])
+        return cls(names, np.array([position[text] for text in texts], np.intp)[indices])
+
+    @classmethod
+    def named(cls, size: int, **columns: Any) -> dict[str, "Labels"]:
+        """The columns that are not None."""
+        given = {what: values for what, values in columns.items() if values is not None}
+        return {what: cls.of(values, size, what) for what, values in given.items()}
 
     @classmethod
     def of_lengths(cls, lengths: NDArray[np.int64]) -> "Labels":
@@ -50,8 +44,58 @@ class Labels:
         names = [*(f"{low}-{high - 1}" for low, high in bands), f"{_LENGTH_EDGES[-1]}+"]
         return cls(names, np.searchsorted(_LENGTH_EDGES, lengths, "right"))
 
+    def __getitem__(self, documents: NDArray[np.integer]) -> "Labels":
+        return Labels(self.names, self.codes[documents])
+
     def members(self) -> dict[str, NDArray[np.intp]]:
         """The documents of each label that has any."""
         ends = np.bincount(self.codes, minlength=len(self.names)).cumsum()
         runs = np.split(np.argsort(self.codes, kind="stable"), ends[:-1])
         return {name: run for name, run in zip(self.names, runs, strict=True) if len(run)}
+
+
+def resampling_units(
+    labels: dict[str, Labels], only: str | None = None
+) -> tuple[str, NDArray[np.intp] | None]:
+    """What to resample, and each document's unit: the first labels that tell documents apart."""
+    if only not in (None, *labels, "documents"):
+        raise InputError(f"cannot resample {only!r}: there are {', '.join([*labels, 'documents'])}")
+    for what, each in labels.items():
+        if what == only or (only is None and (each.codes != each.codes[:1]).any()):
+            return what, each.codes
+    return "documents", None
+
+
+def listed(values: Any, what: str) -> list[Any]:
+    """Any column as a list of Python values."""
+    column = hasattr(values, "__iter__") and not hasattr(values, "columns")
+    if not column or isinstance(values, str | bytes | Mapping | Set):
+        raise InputError(f"{what} must be one column of labels, not {type(values).__name__}")
+    return np.asarray(values).tolist() if hasattr(values, "__array__") else list(values)
+
+
+def require_one_each(references: int, found: int, what: str) -> None:
+    if found != references:
+        raise InputError(f"there are {references:,} references but {found:,} {what}")
+
+
+def _encoded(values: Any, what: str) -> tuple[list[Any], NDArray[np.integer]]:
+    """The distinct values, and which of them each document has."""
+    if hasattr(values, "dictionary_encode") and hasattr(values, "buffers") and len(values):
+        encoded = values.dictionary_encode(null_encoding="encode")  # one Arrow array
+        if not encoded.null_count:
+            return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices)
+    numbers: dict[Any, int] = {}
+    try:
+        indices = [numbers.setdefault(value, len(numbers)) for value in listed(values, what)]
+    except TypeError as error:
+        raise InputError(f"{what} must be one column of labels: {error}") from error
+    return list(numbers), np.array(indices, np.intp)
+
+
+def _missing(value: Any) -> bool:
+    return value is None or (value != value) is True or type(value).__name__ == "NAType"
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)

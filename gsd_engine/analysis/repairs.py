@@ -22,7 +22,7 @@ _BATCH = 1 << 23  # steps to repair in one search
 
 
 class Repairs:
-    """`alignment` has one document for each reference of `space`; `distortion` is its score."""
+    """`distortion` is the score of `alignment`, whose documents are by default all of `space`'s."""
 
     def __init__(
         self, space: ReferenceSpace, alignment: Alignment, distortion: Distortion | None = None
@@ -74,16 +74,26 @@ class Repairs:
         documents = np.concatenate([documents for documents, _ in batch])
         if not len(documents):
             return [0.0] * len(batch)
-        after = self.space.score(joined([tokens for _, tokens in batch]), positions=documents)
+        after = self.space.score(
+            joined([tokens for _, tokens in batch]), positions=self.distortion.positions[documents]
+        )
         lost, had = (counts[documents] for counts in self.distortion.counts)
         regained = lost - after.counts[0]
         cuts = np.cumsum([len(documents) for documents, _ in batch])[:-1]
         scored = int(np.count_nonzero(self.scored))
         parts = zip(np.split(regained, cuts), np.split(had, cuts), strict=True)
-        return [mean_share(part, whole) * len(part) / scored if len(part) else 0.0 for part, whole in parts]
+        return [
+            mean_share(part, whole) * len(part) / scored if len(part) else 0.0
+            for part, whole in parts
+        ]
 
 
 def joined(parts: Sequence[Tokens]) -> Tokens:
     """The documents of several parts that share a vocabulary, one part after another."""
     offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
     return Tokens(np.concatenate([part.ids for part in parts]), offsets, parts[0].vocabulary)
+
+
+def references_of(space: ReferenceSpace) -> Tokens:
+    assert space.aligner is not None  # whatever has been aligned is text
+    return space.aligner.references

@@ -4,6 +4,7 @@ The measure is ELKB's, which the GSD paper used: twice the depth that two words 
 thesaurus's tree, at best over their senses, so from 0 to 16.
 """
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -93,6 +94,12 @@ class Roget:
                 f"{source} has no entries like '#1. Existence.-- N. existence, ...': "
                 "it must be the plain text of Project Gutenberg's e-book 22"
             )
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Roget":
+        from ..formats import read_text
+
+        return cls(read_text(path), str(path))
 
     def rate(self, first: Sequence[str], second: Sequence[str]) -> NDArray[np.float64]:
         """The similarity of each pair; NaN where the thesaurus lacks either word."""

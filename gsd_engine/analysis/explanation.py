@@ -1,0 +1,51 @@
+"""Where one system's distortion comes from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import at_least
+from .error_table import ErrorTable
+from .fixes import Fix, error_weights, rank_fixes
+from .frames import Listing
+from .movers import Mover, rank_movers
+from .repairs import Repairs
+
+_CANDIDATES_PER_FIX = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """`fixes` are the best of `candidates` repairs tried; `together` is the fall from them all."""
+
+    fixes: Listing[Fix]
+    together: float
+    candidates: int
+    movers: Listing[Mover]
+
+    @classmethod
+    def of(
+        cls, repairs: Repairs, top: int, candidates: int | None, id_of: Callable[[int], Any]
+    ) -> "Explanation":
+        at_least(1, top=top)
+        candidates = _CANDIDATES_PER_FIX * max(top, 10) if candidates is None else candidates
+        at_least(top, candidates=candidates)
+        errors = ErrorTable.of(repairs.alignment)
+        weights = error_weights(repairs, errors)
+        pull = np.bincount(errors.documents, weights, len(repairs.alignment))
+        fixes = rank_fixes(repairs, errors, weights, top, candidates)
+        return cls(*fixes, rank_movers(repairs, pull, top, id_of))
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "fixes": self.fixes.summary(),
+            "fixes_together": self.together,
+            "fixes_tried": self.candidates,
+            "movers": self.movers.summary(),
+        }
+
+    def __repr__(self) -> str:
+        head = f"Explanation({len(self.fixes)} fixes that together recover {self.together:.4f})"
+        return "\n  ".join([head, *map(repr, [*self.fixes, *self.movers])])

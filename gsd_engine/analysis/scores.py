@@ -1,0 +1,79 @@
+"""The rows of a comparison. `estimates` maps "gsd" and "wer" to a value with its interval."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..alignment import Alignment
+from ..distortion import Distortion
+from .bootstrap import Estimate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    name: str  # of the system
+    estimates: dict[str, Estimate]
+
+    @property
+    def gsd(self) -> float:
+        return self.estimates["gsd"].value
+
+    @property
+    def wer(self) -> float:
+        return self.estimates["wer"].value
+
+    def summary(self) -> dict[str, Any]:
+        gsd, wer = (self.estimates[metric].describe(metric) for metric in ("gsd", "wer"))
+        return {"name": self.name} | gsd | wer
+
+    def _figures(self) -> str:
+        return f"{self.name!r}, gsd={self.estimates['gsd']:.4f}, wer={self.estimates['wer']:.4f}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class System(Scores):
+    """One system on the whole corpus."""
+
+    alignment: Alignment
+    distortion: Distortion
+
+    def summary(self) -> dict[str, Any]:
+        counts = ("correct", "substitutions", "deletions", "insertions")
+        return super().summary() | {name: getattr(self.alignment, name) for name in counts}
+
+    def __repr__(self) -> str:
+        return f"System({self._figures()})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Part(Scores):
+    """One system on the documents that have one label; `scored` of them have an SD."""
+
+    label: str
+    documents: int
+    scored: int
+
+    def summary(self) -> dict[str, Any]:
+        sizes = {"documents": self.documents, "scored": self.scored}
+        return {"label": self.label} | super().summary() | sizes
+
+    def __repr__(self) -> str:
+        return f"Part({self.label!r}, {self._figures()})"
+
+
+@dataclass(frozen=True, repr=False)
+class PairedTest:
+    """`first` minus `second`. `p_adjusted` allows for every pair of systems, by Holm's method."""
+
+    metric: str
+    first: str
+    second: str
+    difference: Estimate
+    p: float
+    p_adjusted: float
+
+    def summary(self) -> dict[str, Any]:
+        return vars(self) | self.difference.describe("difference")
+
+    def __repr__(self) -> str:
+        figures = f"{self.difference:+.4f}, p_adjusted={self.p_adjusted:.2g}"
+        return f"PairedTest({self.metric}, {self.first!r} - {self.second!r}: {figures})"

@@ -1,0 +1,72 @@
+"""One system's test half with only its correct words, and any of its wrong words added back."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..alignment import CORRECT, Alignment
+from ..distortion import ReferenceSpace
+from ..text import Tokens
+from .error_table import ErrorTable, idf_of, kind_of
+
+Mask = NDArray[np.bool_]
+
+
+class Error(NamedTuple):
+    """A wrong word in the test half, as a predicate sees it."""
+
+    kind: str  # "substitution" or "insertion": a deletion leaves no word to add back
+    spoken: str  # "" for an insertion
+    recognised: str
+    development_count: int  # of this substitution pair
+    similarity: float  # NaN if unrated
+    idf: float  # of the recognised word; 0 if it has no weight in the space
+    document: int  # position in the references
+
+
+class Trial:
+    """`space` holds the documents `test` of `alignment`. Masks are over `errors`."""
+
+    def __init__(self, space: ReferenceSpace, test: NDArray[np.intp], alignment: Alignment) -> None:
+        self.space, self.test = space, test
+        self.errors = errors = ErrorTable.of(alignment)
+        words = alignment.steps()[1]
+        self._steps = Tokens(words, alignment.offsets, alignment.hypotheses.vocabulary)
+        self._right = (alignment.tags == CORRECT) & (words >= 0)
+        self.correct = space.score(self._steps.keep(self._right).take(test))
+        collection = np.zeros(len(alignment), bool)
+        collection[test[space.collection]] = True
+        self.eligible = collection[errors.documents] & (words[errors.steps] >= 0)
+        self.idf = idf_of(space.word_idf, words[errors.steps])
+
+    def lost(self, chosen: Mask) -> NDArray[np.int64]:
+        """How many neighbours each test document loses with the chosen errors added back."""
+        kept = self._right.copy()
+        kept[self.errors.steps[chosen]] = True
+        touched = np.flatnonzero(np.bincount(self.errors.documents[chosen]))
+        positions = np.searchsorted(self.test, touched)
+        moved = self.space.score(self._steps.keep(kept).take(touched), positions=positions)
+        lost = self.correct.counts[0].copy()
+        lost[positions] = moved.counts[0]
+        return lost
+
+    def select(
+        self,
+        predicates: Mapping[str, Callable[[Error], object]],
+        counts: NDArray[np.intp],
+        ratings: NDArray[np.float64],
+    ) -> dict[str, Mask]:
+        """The errors that each predicate accepts. `counts` and `ratings` are per pair."""
+        pairs = self.errors.pairs[self.eligible]
+        columns = counts[pairs], ratings[pairs], self.idf[self.eligible]
+        columns += (self.errors.documents[self.eligible],)  # type: ignore[assignment]
+        answers = []
+        for pair, *figures in zip(*(c.tolist() for c in (pairs, *columns)), strict=True):
+            words = self.errors.words(pair)
+            error = Error(kind_of(*words), *words, *figures)
+            answers += [bool(accepts(error)) for accepts in predicates.values()]
+        masks = np.zeros((len(self.eligible), len(predicates)), bool)
+        masks[self.eligible] = np.reshape(answers, (-1, len(predicates)))
+        return dict(zip(predicates, masks.T, strict=True))
