@@ -1,0 +1,58 @@
+"""Everything that can be benchmarked, by name: our backends, registered ones, and the peers."""
+
+from typing import Any
+
+import numpy as np
+
+from . import peers, torch_peers
+from .peers import Contender, Ids
+
+PEERS: dict[str, type[Contender]] = {
+    "scipy": peers.SciPy,
+    "scikit-learn": peers.ScikitLearn,
+    "sparse_dot_topn": peers.SparseDotTopn,
+    "similaripy": peers.Similaripy,
+    "bm25s": peers.Bm25s,
+    "torch-sparse": torch_peers.TorchSparse,
+    "torch-dense": torch_peers.TorchDense,
+    "torch-sparse-cuda": torch_peers.TorchSparseCuda,
+    "torch-dense-cuda": torch_peers.TorchDenseCuda,
+    "pynndescent": peers.PyNNDescent,
+    "faiss-flat": peers.FaissFlat,
+    "faiss-hnsw": peers.FaissHnsw,
+}
+
+
+class Engine(Contender):
+    """A backend as `top_k` runs it, validation and conversion of the matrices included."""
+
+    packages = ("gsd-engine", "numba", "torch", "triton")
+    takes = ("sparse", "dense")
+
+    def __init__(self, threads: int, backend: str, memory: int | None) -> None:
+        from ..runtime import Runtime
+
+        super().__init__(threads)
+        self.backend, self.runtime = backend, Runtime(threads, memory)
+
+    def fit(self, documents: Any) -> None:
+        from ..neighbours import Index
+        from ..vectors import as_rows
+
+        rows = as_rows(documents, "documents", self.runtime)
+        self.documents, self.index = documents, Index.of(rows, self.backend, self.runtime)
+        self.index.search(rows[:1], 1)  # an index builds its backend for the first search
+
+    def query(self, queries: Any, k: int) -> Ids:
+        from ..vectors import as_rows
+
+        if queries is self.documents:
+            found = self.index.search_own(np.arange(len(self.index)), k)
+        else:
+            found = self.index.search(as_rows(queries, "queries", self.runtime), k)
+        self.setting = {"ran": found.backend}
+        return found.ids
+
+
+def contender(name: str, threads: int, memory: int | None) -> Contender:
+    return PEERS[name](threads) if name in PEERS else Engine(threads, name, memory)

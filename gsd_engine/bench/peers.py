@@ -1,0 +1,192 @@
+"""Other libraries' searches, each as its own users would write it to be fast.
+
+A peer gets float32 rows of unit length, as a CSR matrix or an array, and returns row numbers in
+any order. It imports its library when it is made, in a process of its own.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.integer]
+
+_SCORE_CELLS = 1 << 26  # the most dense scores that a thread holds at once
+
+
+class Contender(ABC):
+    packages: ClassVar[tuple[str, ...]] = ()
+    takes: ClassVar[tuple[str, ...]] = ("sparse",)
+    kind: ClassVar[str] = "exact"  # or "approximate", or "timing only"
+    settings: ClassVar[tuple[dict[str, Any], ...]] = ({},)  # each is tried; the fastest is timed
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self.setting = self.settings[0]
+
+    @abstractmethod
+    def fit(self, documents: Any) -> None: ...
+
+    @abstractmethod
+    def query(self, queries: Any, k: int) -> Ids: ...
+
+    def in_batches(self, search: Callable[[Any], Ids], queries: Any, size: int) -> Ids:
+        """Search runs of at most `size` queries on every thread."""
+        count = queries.shape[0]
+        size = max(1, min(size, -(-count // self.threads)))
+        with ThreadPoolExecutor(self.threads) as pool:
+            parts = pool.map(lambda at: search(queries[at : at + size]), range(0, count, size))
+            return np.concatenate(list(parts))
+
+
+class SciPy(Contender):
+    """A product with sparse or densified queries, then `argpartition`."""
+
+    packages = ("scipy",)
+    settings = ({"queries": "sparse"}, {"queries": "dense"})
+
+    def fit(self, documents: Any) -> None:
+        self.documents, self.transposed = documents, documents.T.tocsr()
+
+    def query(self, queries: Any, k: int) -> Ids:
+        def search(batch: Any) -> Ids:
+            if self.setting["queries"] == "sparse":
+                return _largest((batch @ self.transposed).toarray(), k)
+            return _largest((self.documents @ batch.T.toarray(order="C")).T, k)
+
+        return self.in_batches(search, queries, min(32, _SCORE_CELLS // max(self.documents.shape)))
+
+
+class ScikitLearn(Contender):
+    """Brute force. Unit rows rank the same by Euclidean distance, which has its own kernel."""
+
+    packages = ("scikit-learn",)
+    takes = ("sparse", "dense")
+    settings = ({"metric": "cosine"}, {"metric": "euclidean"})
+
+    def fit(self, documents: Any) -> None:
+        from sklearn.neighbors import NearestNeighbors
+
+        self.kept = np.flatnonzero(abs(documents).sum(1))  # an empty row is near to every other
+        self.models = {}
+        for setting in self.settings:
+            model = NearestNeighbors(algorithm="brute", n_jobs=self.threads, **setting)
+            self.models[setting["metric"]] = model.fit(documents[self.kept])
+
+    def query(self, queries: Any, k: int) -> Ids:
+        model = self.models[self.setting["metric"]]
+        return self.kept[model.kneighbors(queries, min(k, len(self.kept)), return_distance=False)]
+
+
+class SparseDotTopn(Contender):
+    packages = ("sparse-dot-topn",)
+
+    def fit(self, documents: Any) -> None:
+        self.transposed = documents.T.tocsr()
+
+    def query(self, queries: Any, k: int) -> Ids:
+        from sparse_dot_topn import sp_matmul_topn
+
+        found = sp_matmul_topn(queries, self.transposed, k, threshold=0.0, n_threads=self.threads)
+        return _padded(found, k)
+
+
+class Similaripy(Contender):
+    packages = ("similaripy",)
+    settings = ({"block_size": 0}, {"block_size": 1 << 16}, {"block_size": None})
+
+    def fit(self, documents: Any) -> None:
+        self.transposed = documents.T.tocsr()
+
+    def query(self, queries: Any, k: int) -> Ids:
+        from similaripy import dot_product
+
+        options = {"verbose": False, "format_output": "csr", "num_threads": self.threads}
+        return _padded(dot_product(queries, self.transposed, k, **options, **self.setting), k)
+
+
+class Bm25s(Contender):
+    """The Numba kernel under `BM25.retrieve`, on our weights. It ignores those of the queries."""
+
+    packages = ("bm25s",)
+    kind = "timing only"
+
+    def fit(self, documents: Any) -> None:
+        columns = documents.tocsc()
+        self.index = {name: getattr(columns, name) for name in ("data", "indices", "indptr")}
+        self.index["num_docs"] = documents.shape[0]
+
+    def query(self, queries: Any, k: int) -> Ids:
+        from bm25s.numba.retrieve_utils import _retrieve_numba_functional as retrieve
+
+        terms = np.split(queries.indices, queries.indptr[1:-1])
+        return retrieve(
+            terms, self.index, k=k, sorted=False, return_as="documents", n_threads=self.threads
+        )
+
+
+class PyNNDescent(Contender):
+    """Its neighbour graph answers for the documents themselves; other queries search that graph."""
+
+    packages = ("pynndescent",)
+    kind = "approximate"
+
+    def fit(self, documents: Any) -> None:
+        from pynndescent import NNDescent
+
+        self.documents = documents
+        self.index = NNDescent(
+            documents.copy(),
+            metric="cosine",
+            n_neighbors=min(30, documents.shape[0] - 1),
+            random_state=0,
+            n_jobs=self.threads,
+            parallel_batch_queries=True,
+        )
+        self.index.prepare()
+
+    def query(self, queries: Any, k: int) -> Ids:
+        if queries is self.documents and k <= self.index.n_neighbors:
+            return self.index.neighbor_graph[0][:, :k]
+        return self.index.query(queries.copy(), k)[0]
+
+
+class FaissFlat(Contender):
+    packages = ("faiss-cpu",)
+    takes = ("dense",)
+
+    def fit(self, documents: Any) -> None:
+        import faiss
+
+        faiss.omp_set_num_threads(self.threads)
+        self.index = self.make(faiss, documents.shape[1])
+        self.index.add(documents)
+
+    def make(self, faiss: Any, width: int) -> Any:
+        return faiss.IndexFlatIP(width)
+
+    def query(self, queries: Any, k: int) -> Ids:
+        return self.index.search(queries, k)[1]
+
+
+class FaissHnsw(FaissFlat):
+    kind = "approximate"
+
+    def make(self, faiss: Any, width: int) -> Any:
+        index = faiss.IndexHNSWFlat(width, 32, faiss.METRIC_INNER_PRODUCT)
+        index.hnsw.efSearch = 64
+        return index
+
+
+def _largest(scores: NDArray[np.float32], k: int) -> Ids:
+    return np.argpartition(np.negative(scores, order="C"), k - 1, axis=1)[:, :k].copy()
+
+
+def _padded(found: Any, k: int) -> Ids:
+    """The columns of each row of a CSR matrix that has at most k to a row."""
+    ids = np.full((found.shape[0], k), -1, np.int32)
+    ids[np.arange(k) < np.diff(found.indptr)[:, None]] = found.indices
+    return ids

@@ -1,0 +1,160 @@
+"""Run each contender in a process of its own, then judge what they all found."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from scipy.sparse import save_npz
+
+from ..errors import BackendError, InputError, at_least
+from ..neighbours import registry
+from ..runtime import Runtime
+from ..vectors import as_rows
+from . import machine
+from .accuracy import Judge
+from .contenders import PEERS, Engine
+from .peers import Ids
+from .results import Comparison, Result
+from .workload import Workload
+
+CHECKED = 2_000  # the most documents whose neighbours are judged
+_THREAD_SETTINGS = ("OMP", "MKL", "OPENBLAS", "NUMBA")
+
+
+def line_up(layout: str, backends: Sequence[str] | None = None) -> list[str]:
+    """The named backends, or all that can search "sparse" or "dense" rows."""
+    peers = [name for name, peer in PEERS.items() if layout in peer.takes]
+    others = [*(name for name in registry.plugins() if name not in PEERS), *peers]
+    known = [*registry.BUILT_IN, *others]
+    for name in backends or ():
+        if name not in known and not name.startswith("cuda:"):
+            what = f"{name} cannot search {layout} rows" if name in PEERS else f"unknown {name!r}"
+            raise InputError(f"{what}: choose backends from {', '.join(known)}")
+    return list(dict.fromkeys(backends or (name for name in known if name != "auto")))
+
+
+def compare(
+    workload: Workload,
+    backends: Sequence[str] | None = None,
+    *,
+    k: int = 10,
+    queries: str = "references",
+    time_limit: float = 10,
+    timeout: float = 300,
+    repeats: int = 3,
+    in_full: Sequence[str] = (),
+    seed: int = 0,
+    runtime: Runtime | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> Comparison:
+    """Time each backend on `workload`, and judge its neighbours.
+
+    The timed queries are all the "references" or all the "hypotheses". A search that would take
+    over `time_limit` seconds is timed on a sample, and a process is stopped after `timeout`;
+    neither applies to the backends named `in_full`.
+    """
+    at_least(1, k=k, repeats=repeats)
+    if not (time_limit > 0 and timeout > 0):
+        raise InputError("the time limit and the timeout must be more than 0 seconds")
+    if queries not in workload.sides:
+        raise InputError(f"queries must be {' or '.join(workload.sides)}, not {queries!r}")
+    runtime = runtime or Runtime()
+    names = line_up(workload.layout, backends)
+    order = np.random.default_rng(seed).permutation(len(workload))
+    checked = order[:CHECKED]
+    settings = {f"{library}_NUM_THREADS": str(runtime.workers) for library in _THREAD_SETTINGS}
+    settings |= {"PYTHONPATH": os.pathsep.join(sys.path), **(environment or {})}
+    shared = {
+        "sides": list(workload.sides),
+        "queries": queries,
+        "depth": min(k + 1, len(order)),
+        "checked": CHECKED,
+        "repeats": repeats,
+        "threads": runtime.workers,
+        "memory": runtime.memory,
+    }
+
+    runs = []
+    with TemporaryDirectory(prefix="gsd-bench-") as scratch:
+        folder = Path(scratch)
+        np.save(folder / "order.npy", order)
+        for side, matrix in workload.sides.items():
+            _save(folder / side, matrix)
+        for done, name in enumerate(names):
+            runtime.report("benchmarking", done, len(names))
+            limit, stop = (math.inf, math.inf) if name in in_full else (time_limit, timeout)
+            runs.append(_run(folder, shared | {"name": name, "time_limit": limit}, settings, stop))
+        runtime.report("benchmarking", len(names), len(names))
+
+    documents = as_rows(workload.references, "references", runtime)
+    rows = {
+        side: as_rows(matrix[checked], side, runtime) for side, matrix in workload.sides.items()
+    }
+    judge = Judge(documents, checked, rows, min(k, len(order)), runtime)
+    packages = [p for name in names for p in PEERS.get(name, Engine).packages]
+    return Comparison(
+        workload.describe(),
+        k,
+        queries,
+        runtime.workers,
+        results=_judged(runs, judge),
+        gsd=judge.gsd,
+        documents_checked=len(checked),
+        hardware=machine.hardware() | {"gpu": next((r.device for r, _ in runs if r.device), None)},
+        versions=machine.versions(["gsd-engine", "numpy", "scipy", *packages]),
+    )
+
+
+def _save(stem: Path, matrix: Any) -> None:
+    if isinstance(matrix, np.ndarray):
+        np.save(stem, matrix)
+    else:
+        save_npz(stem, matrix, compressed=False)
+
+
+def _run(
+    folder: Path, task: dict[str, Any], settings: Mapping[str, str], timeout: float
+) -> tuple[Result, dict[str, Ids]]:
+    name = task["name"]
+    ours = name.partition(":")[0] in registry.BUILT_IN
+    result = Result(name, PEERS[name].kind if name in PEERS else "exact" if ours else "plug-in")
+    (folder / "task.json").write_text(json.dumps(task))
+    (folder / "result.json").unlink(missing_ok=True)
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", f"{__package__}.worker", folder],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, **settings},
+            timeout=timeout if timeout < math.inf else None,
+        )
+    except subprocess.TimeoutExpired:
+        return replace(result, status="timed out", reason=f"stopped after {timeout:g} s"), {}
+    if not (folder / "result.json").exists():
+        last_words = "".join(done.stderr.strip().splitlines()[-1:])
+        reason = last_words if done.returncode == 1 else f"exit status {done.returncode}"
+        return replace(result, status="failed", reason=reason), {}
+    result = replace(result, **json.loads((folder / "result.json").read_text()))
+    if result.status != "ok" or result.kind == "timing only":
+        return result, {}
+    with np.load(folder / "ids.npz") as ids:
+        return result, dict(ids)
+
+
+def _judged(runs: list[tuple[Result, dict[str, Ids]]], judge: Judge) -> list[Result]:
+    for place, (result, ids) in enumerate(runs):
+        try:
+            judge.consider(ids)
+        except BackendError as error:
+            runs[place] = Result(result.name, result.kind, "failed", str(error)), {}
+    return [replace(r, **judge.accuracy(ids)._asdict()) if ids else r for r, ids in runs]
