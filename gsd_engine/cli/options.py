@@ -28,7 +28,7 @@ Report = Annotated[
 @dataclass
 class TextOptions:
     normaliser: Annotated[
-        Literal["default", "none", "whisper"] | None,
+        Literal["default", "none", "sclite", "whisper"] | None,
         Option(help="How text becomes words.", show_default="default", rich_help_panel="Text"),
     ] = None
     replacements: Annotated[
@@ -43,7 +43,7 @@ class TextOptions:
         Literal["word", "character"], Option(help="What a token is.", rich_help_panel="Text")
     ] = "word"
 
-    def build(self) -> "Normaliser | None":
+    def build(self, sclite: object = False) -> "Normaliser | None":
         """The normaliser that the options describe; None if none of them was given."""
         from ..formats import read_replacements
         from ..text import Normaliser
@@ -51,7 +51,8 @@ class TextOptions:
         if self == TextOptions():
             return None
         replacements = read_replacements(self.replacements) if self.replacements else {}
-        return Normaliser(self.normaliser or "default", replacements, self.unit)
+        rule = self.normaliser or ("sclite" if sclite else "default")
+        return Normaliser(rule, replacements, self.unit)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""The references' ids, and the positions that they stand for."""
+"""The references' ids and labels, and the positions that ids stand for."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -23,12 +23,10 @@ class Keys:
     @classmethod
     def of(cls, ids: Any, size: int) -> "Keys":
         names = _names(ids)
-        if len(names) != size:
-            raise InputError(f"there are {size:,} references but {len(names):,} ids")
-        if len(set(names)) < size:
+        if len(set(names)) < len(names):
             repeated = [name for name, count in Counter(names).items() if count > 1]
             raise InputError(f"{len(repeated):,} ids are repeated: {_some(repeated)}")
-        return cls(Utf8.pack(names))
+        return cls(as_texts(names, size, "ids"))
 
     def positions(self, ids: Any) -> NDArray[np.int64]:
         names, known = _names(ids), self._positions
@@ -41,10 +39,16 @@ class Keys:
         return dict(zip(self.column.strings(), range(len(self.column)), strict=True))
 
 
-def _names(ids: Any) -> list[str]:
-    if isinstance(ids, Utf8):
-        return ids.strings()
-    return [str(each if isinstance(each, str) else _item(each)) for each in as_list(ids, "ids")]
+def as_texts(column: Any, size: int, name: str) -> Utf8:
+    """A column with one value for each reference, as text."""
+    names = _names(column, name)
+    if len(names) != size:
+        raise InputError(f"there are {size:,} references but {len(names):,} {name}")
+    return Utf8.pack(names)
+
+
+def _names(column: Any, name: str = "ids") -> list[str]:
+    return [each if type(each) is str else str(_item(each)) for each in as_list(column, name)]
 
 
 def _item(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """The reference space: built once, then used to score any number of hypotheses."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from ..text import Tokens, tokenise
 from ..text.normaliser import NormaliserLike
 from ..vectors import Rows, as_rows, is_vectors
 from . import stored
-from .keys import Keys
+from .keys import Keys, as_texts
 from .result import Distortion
 from .settings import Settings
 from .vectorisers import Embeddings, TermWeights, fit
@@ -29,10 +29,13 @@ class ReferenceSpace:
     """A collection of references, indexed so that hypotheses can be scored against it.
 
     `references` is a column of texts or of token lists, or a matrix of the caller's own vectors
-    (sparse, or of floating point). With `ids`, hypotheses can be given by id. Several values of
-    `k` share one search, and the first is the one that `gsd` reports. `stop_words` replaces the
-    filled pauses, `stem` names a language, `weighting` is "tfidf", "sublinear", "smooth" or
-    "bm25", and `model` names a sentence-transformers model to use in place of term weights.
+    (sparse, or of floating point). With `ids`, hypotheses can be given by id. `labels` names
+    further columns, such as "speakers" and "groups", to save with the space.
+
+    Several values of `k` share one search, and the first is the one that `gsd` reports.
+    `stop_words` replaces the filled pauses, `stem` names a language, `weighting` is "tfidf",
+    "sublinear", "smooth" or "bm25", and `model` names a sentence-transformers model to use in
+    place of term weights.
 
     A reference's own neighbours are found the first time that it is scored, and kept.
 
@@ -46,6 +49,7 @@ class ReferenceSpace:
         references: Any,
         *,
         ids: Any = None,
+        labels: Mapping[str, Any] | None = None,
         k: int | Sequence[int] = 10,
         min_words: int = 5,
         normaliser: NormaliserLike | None = None,
@@ -80,12 +84,13 @@ class ReferenceSpace:
             vectoriser = fit(tokens, aligner.normaliser, settings, runtime)
             rows = vectoriser.rows(tokens, runtime)
         keys = None if ids is None else Keys.of(ids, len(member))
+        texts = {name: as_texts(c, len(member), name) for name, c in (labels or {}).items()}
         index = Index.of(rows, backend, runtime)
-        self._assemble(stored.Parts(settings, aligner, vectoriser, keys, member, index, None))
+        self._assemble(stored.Parts(settings, aligner, vectoriser, keys, texts, member, index))
 
     def _assemble(self, parts: stored.Parts) -> None:
         self.settings, self.aligner, self.keys = parts.settings, parts.aligner, parts.keys
-        self.index, self.runtime = parts.index, parts.index.runtime
+        self.labels, self.index, self.runtime = parts.labels, parts.index, parts.index.runtime
         self.backend = "none"  # the one that searched last
         self.collection = np.flatnonzero(parts.member)
         self._member, self._vectoriser = parts.member, parts.vectoriser
@@ -182,7 +187,7 @@ class ReferenceSpace:
         """Write the space, with every reference's neighbours, to one file; all of it or none."""
         with stored.writing(path) as write:
             self.prepare()
-            text = self.aligner, self._vectoriser, self.keys
+            text = self.aligner, self._vectoriser, self.keys, self.labels
             write(stored.Parts(self.settings, *text, self._member, self.index, self._before))
 
     @classmethod

@@ -29,9 +29,10 @@ class Parts(NamedTuple):
     aligner: Aligner | None
     vectoriser: TermWeights | Embeddings | None
     keys: Keys | None
+    labels: dict[str, Utf8]
     member: NDArray[np.bool_]  # which references are in the collection
     index: Index  # type: ignore[assignment]
-    before: NDArray[np.int32] | None
+    before: NDArray[np.int32] | None = None
 
 
 @contextmanager
@@ -63,7 +64,8 @@ def _sections(parts: Parts) -> archive.Sections:
         sections["weights"] = {"terms": parts.vectoriser.terms, **vars(parts.vectoriser.tfidf)}
     if parts.keys:
         sections["ids"] = vars(parts.keys.column)
-    return sections
+    sections["labels"] = {"names": list(parts.labels)}
+    return sections | {f"label {i}": vars(column) for i, column in enumerate(parts.labels.values())}
 
 
 def read(
@@ -79,13 +81,17 @@ def read(
     search = CpuBackend.from_state(rows, sections["cpu"], runtime)
     index = Index(rows, cells["groups"], backend, runtime, {"cpu": search})
     keys = Keys(Utf8(**sections["ids"])) if "ids" in sections else None
+    names = enumerate(sections["labels"]["names"])
+    labels = {name: Utf8(**sections[f"label {i}"]) for i, name in names}
     aligner = vectoriser = None
     if "aligner" in sections:
         aligner = Aligner.from_state(
             sections["tokens"], sections["aligner"], normaliser=normaliser, runtime=runtime
         )
         vectoriser = _vectoriser(sections, settings, aligner)
-    return Parts(settings, aligner, vectoriser, keys, space["member"], index, space["before"])
+    return Parts(
+        settings, aligner, vectoriser, keys, labels, space["member"], index, space["before"]
+    )
 
 
 def _vectoriser(

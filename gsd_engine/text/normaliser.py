@@ -16,7 +16,7 @@ from .scanner import scan
 from .tokens import Tokens, Vocabulary
 from .unicode import classes, fold
 
-NAMES = ("default", "none", "whisper")
+NAMES = ("default", "none", "sclite", "whisper")
 UNITS = ("word", "character")
 FILLERS = frozenset(["uh", "um", "uhm", "er", "erm", "ah", "eh", "hm", "hmm", "mm", "mmm", "mhm"])
 
@@ -25,9 +25,10 @@ FILLERS = frozenset(["uh", "um", "uhm", "er", "erm", "ah", "eh", "hm", "hmm", "m
 class Normaliser:
     """How text becomes tokens.
 
-    `rule` is "default", "none" (split at white space), "whisper" (Whisper's English normaliser)
-    or a function from text to text, whose result is split at white space. `replacements` then
-    maps whole words or phrases to others, longest first. `unit` is "word" or "character".
+    `rule` is "default", "none" (split at white space), "sclite" (the same, in lower case),
+    "whisper" (Whisper's English normaliser) or a function from text to text, whose result is split
+    at white space. `replacements` then maps whole words or phrases to others, longest first.
+    `unit` is "word" or "character".
 
     >>> Normaliser().words("It’s the kick-off {laugh}")
     ["it's", 'the', 'kick', 'off']
@@ -102,7 +103,7 @@ def _whisper() -> Callable[[str], str]:
 def _split(
     column: Utf8, rule: str | Callable[[str], str], base: Vocabulary | None, runtime: Runtime
 ) -> Tokens:
-    default = rule == "default"
+    default, lower = rule == "default", rule in ("default", "sclite")
     if function := _whisper() if rule == "whisper" else rule if callable(rule) else None:
         texts = list(map(function, column.strings()))
         if not all(isinstance(text, str) for text in texts):
@@ -111,8 +112,8 @@ def _split(
 
     def scan_part(part: slice) -> Tokens:
         run = Utf8(column.data, column.offsets[part.start : part.stop + 1])
-        run, unicode = run.rewrite_unicode(fold if default else str)
-        return scan(run.data, run.offsets, classes(unicode, by_spaces=not default), lower=default)
+        run, unicode = run.rewrite_unicode(fold if default else str.lower if lower else str)
+        return scan(run.data, run.offsets, classes(unicode, by_spaces=not default), lower=lower)
 
     parts = runtime.split(column.offsets, 1 << 19, 1 << 26)
     pieces = runtime.map(scan_part, parts, "tokenising")

@@ -1,0 +1,51 @@
+"""The reference space and the corpus of a command: from transcripts, or from a saved index."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+from .inputs import InputOptions
+from .options import SpaceOptions, TextOptions
+
+if TYPE_CHECKING:
+    from ..distortion import ReferenceSpace
+    from ..formats import Corpus
+
+
+def open_space(
+    inputs: InputOptions, text: TextOptions, options: SpaceOptions, sclite: Any, **search: Any
+) -> tuple["ReferenceSpace", "Corpus"]:
+    """`search` holds `backend`, `threads` and `progress`.
+
+    With a saved index, the corpus's references are empty: the space has their words.
+    """
+    from ..distortion import ReferenceSpace
+    from ..distortion.archive import is_archive
+    from ..formats import Source
+    from ..formats.arrays import packed
+    from ..neighbours.registry import check
+    from ..runtime import Runtime
+
+    check(search["backend"])
+    normaliser, settings, path = text.build(sclite), options.given(), inputs.files[0]
+    if not is_archive(path):
+        corpus = inputs.read(normaliser, sclite, Runtime(search["threads"]))
+        space = ReferenceSpace(
+            corpus.references, normaliser=normaliser, sclite=sclite, **settings, **search
+        )
+        return space, corpus
+    if settings or sclite or text != TextOptions():
+        raise InputError(
+            f"{path} is an index, whose text and space options were fixed when it was built: "
+            "leave them out here, or give them to `gsd-engine index`"
+        )
+    space = ReferenceSpace.load(path, **search)
+    ids = space.keys and packed(space.keys.column.data, space.keys.column.offsets)
+    corpus = inputs.read_against(ids, len(space))
+    labels = {
+        name: packed(column.data, column.offsets)
+        for name, column in space.labels.items()
+        if name in ("speakers", "groups")
+    }
+    source = Source(str(path), "index", None, len(space))
+    return space, replace(corpus, sources=[source, *corpus.sources], **labels)
