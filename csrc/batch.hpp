@@ -11,10 +11,10 @@
 
 namespace gsd {
 
-// Calls `task(worker, pair)` for every pair, with one `Worker` of scratch space per thread.
+// Each thread calls `start(pulse)` for a task with its own scratch space, then `task(pair)`.
 // `report(pairs done)` is called on this thread every so often; if it throws, all work stops.
-template <class Worker, class Task>
-void run_batch(int64_t pairs, int64_t threads, Task task, std::function<void(int64_t)> report) {
+template <class Start>
+void run_batch(int64_t pairs, int64_t threads, Start start, std::function<void(int64_t)> report) {
     using namespace std::chrono;
     constexpr milliseconds interval{100};
     struct Abandoned {};
@@ -29,10 +29,10 @@ void run_batch(int64_t pairs, int64_t threads, Task task, std::function<void(int
             check();
         });
         try {
-            Worker worker(pulse);
+            auto task = start(pulse);
             for (int64_t first; (first = next.fetch_add(share)) < pairs;) {
                 const int64_t last = std::min(first + share, pairs);
-                for (int64_t pair = first; pair < last; ++pair) task(worker, pair);
+                for (int64_t pair = first; pair < last; ++pair) task(pair);
                 done += last - first;
             }
         } catch (const Abandoned&) {

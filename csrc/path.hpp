@@ -15,7 +15,8 @@ struct Words {
     Word operator[](int64_t i) const { return ids[i]; }
 };
 
-enum Tag : uint8_t { CORRECT, SUBSTITUTION, DELETION, INSERTION };
+// The last two are optional words passed over, which only word graphs have.
+enum Tag : uint8_t { CORRECT, SUBSTITUTION, DELETION, INSERTION, FREE_DELETION, FREE_INSERTION };
 
 // A path is traced from its end, so it is written backwards.
 struct Path {
@@ -30,7 +31,7 @@ public:
     explicit Pulse(std::function<void()> check) : check_(std::move(check)) {}
 
     void spend(int64_t work) {
-        if ((spent_ += work) < (1 << 22)) return;
+        if ((spent_ += work) < (1 << 20)) return;
         spent_ = 0;
         check_();
     }

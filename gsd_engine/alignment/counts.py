@@ -1,8 +1,11 @@
 """The four tags, and the rates that derive from their counts."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 CORRECT, SUBSTITUTION, DELETION, INSERTION = range(4)
 LETTERS = "CSDI"
@@ -17,7 +20,7 @@ def defined(values: dict[str, float]) -> dict[str, float | None]:
     return {name: None if math.isnan(value) else value for name, value in values.items()}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Counts:
     """Totals over some documents. A rate with nothing to divide by is NaN."""
 
@@ -27,6 +30,21 @@ class Counts:
     insertions: int
     documents: int
     documents_with_errors: int
+
+    @staticmethod
+    def total(counts: NDArray[np.int64]) -> "Counts":
+        """From a row per document and a column per tag."""
+        correct, substituted, deleted, inserted = (int(column.sum()) for column in counts.T)
+        wrong = int(np.count_nonzero(counts[:, 1] | counts[:, 2] | counts[:, 3]))
+        return Counts(correct, substituted, deleted, inserted, len(counts), wrong)
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(Counts)))
+
+    def __repr__(self) -> str:
+        wer = f"{self.wer:.2%}" if self.reference_words else "nan"
+        counts = ", ".join(f"{f.name}={getattr(self, f.name)}" for f in fields(Counts)[:5])
+        return f"{type(self).__name__}(wer={wer}, {counts})"
 
     @property
     def errors(self) -> int:

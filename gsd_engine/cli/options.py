@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 if TYPE_CHECKING:
+    from ..alignment import ScliteLike
     from ..text import Normaliser
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object in place of tables.")]
@@ -23,6 +24,25 @@ Seed = Annotated[int, Option(min=0, help="Seed of every random draw.")]
 Report = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write a self-contained HTML report.")
 ]
+
+
+@dataclass
+class ScliteOptions:
+    sclite: Sclite = False
+    sclite_flags: Annotated[
+        str | None,
+        Option(
+            metavar="FLAGS",
+            help="--sclite with these of sclite's flags: -F, -D, -c [NOASCII] [DH]; '' for none.",
+            show_default="-F -D",
+            rich_help_panel="Text",
+        ),
+    ] = None
+
+    def build(self) -> "ScliteLike":
+        from .. import alignment
+
+        return self.sclite if self.sclite_flags is None else alignment.Sclite(self.sclite_flags)
 
 
 @dataclass

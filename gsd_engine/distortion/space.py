@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..alignment import Aligner, Alignment
+from ..alignment import Aligner, Alignment, ScliteLike
 from ..errors import InputError
 from ..neighbours import Index, Neighbours
 from ..neighbours.registry import BackendLike, check
 from ..runtime import Progress, Runtime
-from ..text import Tokens, tokenise
+from ..text import Tokens
 from ..text.normaliser import NormaliserLike
 from ..vectors import Rows, as_rows, is_vectors
 from . import stored
@@ -53,7 +53,7 @@ class ReferenceSpace:
         k: int | Sequence[int] = 10,
         min_words: int = 5,
         normaliser: NormaliserLike | None = None,
-        sclite: bool = False,
+        sclite: ScliteLike = False,
         stop_words: Iterable[str] | None = None,
         stem: str | None = None,
         weighting: str = "tfidf",
@@ -225,13 +225,7 @@ class ReferenceSpace:
             _require_pairs(positions, heard)
             return member, heard
         spoken = self.aligner.references
-        heard = tokenise(
-            hypotheses,
-            self.aligner.normaliser,
-            onto=spoken.vocabulary,
-            runtime=self.runtime,
-            name="hypotheses",
-        )
+        heard = self.aligner.read(hypotheses)
         _require_pairs(positions, heard)
         changed = member & ~spoken.equals(positions, heard)
         return changed, self._vectoriser.rows(heard.take(changed), self.runtime)

@@ -1,0 +1,95 @@
+"""Runs the extension on read documents, and turns paths through word graphs into plain ones."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..ragged import offsets_of
+from ..runtime import Runtime
+from . import _native
+from .counts import CORRECT, DELETION, INSERTION
+from .limits import MAX_MARKED_TOKENS, require_short
+from .transcripts import OPTIONAL, Graphs, Transcripts
+
+_FREE_DELETION, _FREE_INSERTION = 4, 5  # as in csrc/path.hpp
+
+
+class Paths(NamedTuple):
+    references: Transcripts
+    hypotheses: Transcripts
+    tags: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    optional: NDArray[np.bool_]
+
+
+def find_paths(spoken: Transcripts, heard: Transcripts, sclite: bool, runtime: Runtime) -> Paths:
+    """The vocabulary of `heard` must begin with that of `spoken`."""
+
+    def report(done: int) -> None:
+        runtime.report("aligning", done, len(heard))
+
+    if spoken.graphs is None and heard.graphs is None:
+        tags, offsets, counts = _native.align(
+            spoken.ids, spoken.offsets, heard.ids, heard.offsets, sclite, runtime.workers, report
+        )
+        spoken = Transcripts(spoken.ids, spoken.offsets, heard.vocabulary)
+        optional = np.broadcast_to(False, len(spoken.ids))
+        paths = Paths(spoken, heard, tags, offsets, counts, optional)
+    else:
+        paths = _through_graphs(spoken, heard, sclite, runtime.workers, report)
+    report(len(heard))
+    return paths
+
+
+def _through_graphs(
+    spoken: Transcripts,
+    heard: Transcripts,
+    sclite: bool,
+    threads: int,
+    report: Callable[[int], None],
+) -> Paths:
+    left, right = (side.graphs or Graphs.plain(side) for side in (spoken, heard))
+    marked = left.marked() | right.marked()
+    sizes = np.diff(left.offsets), np.diff(right.offsets)
+    for size, side in zip(sizes, ("references", "hypotheses"), strict=True):
+        require_short(size * marked, MAX_MARKED_TOKENS, side, " with markup")
+
+    # Only marked pairs need spellings, so they are numbered apart from the whole vocabulary.
+    vocabulary = heard.vocabulary
+    ids = np.concatenate([left.ids, right.ids])
+    spelt = np.concatenate([np.repeat(marked, size) for size in sizes])
+    present, ids[spelt] = np.unique(ids[spelt], return_inverse=True)
+    spellings = [vocabulary.words[i] if i >= 0 else "" for i in present.tolist()]
+    (tags, offsets, counts), left_used, right_used = _native.align_graphs(
+        *(ids[: len(left.ids)], left.offsets, left.kinds),
+        *(ids[len(left.ids) :], right.offsets, right.kinds),
+        *(spellings, sclite, threads, report),
+    )
+
+    # A skipped optional word is correct, and faces the empty word.
+    skipped = tags >= _FREE_DELETION
+    vocabulary, blank = vocabulary.extended([""] * bool(skipped.any()))
+    left_gaps, right_gaps = (
+        np.flatnonzero(tags[tags != absent] == free)
+        for absent, free in ((INSERTION, _FREE_INSERTION), (DELETION, _FREE_DELETION))
+    )
+    tags[skipped] = CORRECT
+
+    def with_blanks(words: NDArray[np.int32], gaps: NDArray[np.intp], absent: int) -> Transcripts:
+        ends = offsets - offsets_of(counts[:, absent])
+        return Transcripts(_insert(words, gaps, blank), ends, vocabulary)
+
+    return Paths(
+        with_blanks(left.ids[left_used], left_gaps, INSERTION),
+        with_blanks(right.ids[right_used], right_gaps, DELETION),
+        *(tags, offsets, counts),
+        _insert(left.kinds[left_used] & OPTIONAL > 0, left_gaps, False),
+    )
+
+
+def _insert(values: NDArray[Any], places: NDArray[np.intp], value: Any) -> NDArray[Any]:
+    """Put `value` at these places of the result."""
+    return np.insert(values, places - np.arange(len(places)), value)
