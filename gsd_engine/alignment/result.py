@@ -150,13 +150,15 @@ class Alignment(Counts):
         style = defined({"filler_wer": self.filler_wer, "digit_wer": self.digit_wer})
         return super().summary() | style | self.settings
 
-    def to_frame(self) -> "pandas.DataFrame":
-        """A pandas data frame of each document's counts and error rate."""
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Each document's counts and error rate."""
         names = "correct", "substitutions", "deletions", "insertions"
-        columns = dict(zip(names, self.counts.T, strict=True))
-        return require("pandas", "pandas").DataFrame(
-            columns | {"reference_words": self.references.lengths, "wer": self.document_wer}
-        )
+        counts = dict(zip(names, self.counts.T, strict=True))
+        return counts | {"reference_words": self.references.lengths, "wer": self.document_wer}
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A pandas data frame of `columns`: one row per document."""
+        return require("pandas", "pandas").DataFrame(self.columns())
 
     def word_table(self) -> "pyarrow.Table":
         """An Arrow table with a row per step: document, position, tag, reference and hypothesis.

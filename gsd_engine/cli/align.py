@@ -1,0 +1,107 @@
+"""`gsd-engine align`: error rates, confusions and alignments, with no neighbour search."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from ..errors import InputError
+from .inputs import InputOptions
+from .options import Json, ScliteOptions, TextOptions, Threads
+from .shell import print_json, working
+
+if TYPE_CHECKING:
+    from ..formats import Corpus
+
+
+class Label(StrEnum):
+    speaker = "speaker"
+    group = "group"
+
+
+def _option(**settings: Any) -> Any:
+    return Option(rich_help_panel="Output", **settings)
+
+
+@dataclass
+class OutputOptions:
+    top: Annotated[int, _option(min=0, help="Rows in each list of errors, speakers or groups.")] = (
+        10
+    )
+    by: Annotated[
+        list[Label] | None, _option(help="List every speaker or group, not only the worst.")
+    ] = None
+    show: Annotated[
+        int, _option(min=0, metavar="N", help="Show N documents that have errors, side by side.")
+    ] = 0
+    order: Annotated[
+        Literal["errors", "file"],
+        _option(help="--show takes those with most errors, or the first."),
+    ] = "errors"
+    document: Annotated[
+        list[str] | None, _option(metavar="ID", help="Show this document; may be repeated.")
+    ] = None
+    words: Annotated[
+        Path | None,
+        _option(metavar="FILE", help="Write a row per word: TSV, or by its name CSV or Parquet."),
+    ] = None
+    per_document: Annotated[
+        Path | None, _option(metavar="FILE", help="Write a row per document, in the same way.")
+    ] = None
+
+
+@contextmanager
+def naming_documents(corpus: "Corpus", source: object) -> Iterator[None]:
+    """Give the file and the id of a document that the aligner refuses, in place of its position."""
+    from ..alignment import DocumentError
+
+    try:
+        yield
+    except DocumentError as error:
+        if error.side == "references" and corpus.sources:
+            source = corpus.sources[0].path
+        raise error.naming(str(source), corpus.ids[error.position].as_py()) from None
+
+
+def align(
+    inputs: InputOptions,
+    text: TextOptions,
+    nist: ScliteOptions,
+    output: OutputOptions,
+    json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """WER, CER and other error rates, the commonest errors, and each word's tag."""
+    from ..alignment import Aligner
+    from ..formats import write_table
+    from ..report import alignment as shown
+    from ..report.alignment_data import Scoring
+    from ..runtime import Runtime
+
+    paths = [path for path in (output.words, output.per_document) if path]
+    piped = [*map(str, paths)].count("-")
+    if piped + json > 1:
+        raise InputError("only one of --json, --words and --per-document can use standard output")
+    with working() as progress:
+        runtime, sclite = Runtime(threads, progress=progress), nist.build()
+        normaliser = text.build(sclite)
+        corpus = inputs.read(normaliser, bool(sclite), runtime)
+        scoring = Scoring(corpus, output.by or (), output.document or ())
+        with naming_documents(corpus, inputs.files[0]):
+            aligner = Aligner(corpus.references, normaliser, sclite=sclite, runtime=runtime)
+        for name, hypotheses in corpus.systems.items():
+            with naming_documents(corpus, name):
+                scoring.add(name, aligner.align(hypotheses), progress)
+    if output.words:
+        write_table(scoring.word_table(), output.words)
+    if output.per_document:
+        write_table(scoring.document_table(), output.per_document)
+    summary = scoring.summary(output.top, output.show, worst_first=output.order == "errors")
+    if json:
+        print_json(summary)
+    elif not piped:
+        shown.show(summary, corpus.sources, output.top, output.by or ())
