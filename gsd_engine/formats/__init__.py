@@ -2,7 +2,8 @@
 
 from .corpus import Corpus, Source
 from .decoding import read_text
-from .reading import read_corpus, read_replacements, read_table
+from .lists import read_replacements, read_table, read_words
+from .reading import read_corpus
 from .writing import write_table
 
 __all__ = [
@@ -12,5 +13,6 @@ __all__ = [
     "read_replacements",
     "read_table",
     "read_text",
+    "read_words",
     "write_table",
 ]

@@ -117,3 +117,8 @@ def gathered(texts: pa.Array, owners: NDArray[Any], count: int, separator: str =
         order = np.argsort(owners, kind="stable")
         texts, owners = take(texts, order), owners[order]
     return joined(texts, np.searchsorted(owners, np.arange(count + 1)), separator)
+
+
+def changes(labels: NDArray[Any]) -> NDArray[np.intp]:
+    """Where each run of equal labels starts. Labels are not negative."""
+    return np.flatnonzero(np.diff(labels, prepend=-1))

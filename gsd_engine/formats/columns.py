@@ -1,8 +1,9 @@
 """Which column of a table is which: the user's word first, then names, then contents."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .arrays import TEXT, filled, matches, sizes, take, to_numpy, whole
+from .arrays import TEXT, filled, matches, sizes, take, whole
 from .ids import repeats
+from .times import seconds
 from .transcript import Transcript
 
 _ROLES = {
@@ -52,11 +54,16 @@ class Columns:
     speaker: str | None = None
     group: str | None = None
 
+    @property
+    def names(self) -> list[str]:
+        return list(
+            filter(None, [self.reference, self.id, self.speaker, self.group, *self.systems])
+        )
+
     def knows(self, name: str) -> bool:
         """Whether a cell could be the name of a column that we look for."""
-        named = filter(None, [self.reference, self.id, self.speaker, self.group, *self.systems])
         key = _key(name)
-        known = key in map(_key, named) or any(key in names for names in ROLES.values())
+        known = key in map(_key, self.names) or any(key in names for names in ROLES.values())
         return known or bool(_SYSTEM.fullmatch(key))
 
 
@@ -72,11 +79,11 @@ class Layout:
                 if found := self.find(name):
                     self.roles[role] = found
                 elif strict:
-                    raise self._lacking(f"no column {name!r}")
+                    raise self.lacking(f"no column {name!r}")
         taken = {*self.roles.values(), *map(self.find, named.systems)}
         for role, names in ROLES.items():
             found = next((n for n in map(self.find, names) if n and n not in taken), None)
-            if found and role not in self.roles and not pa.types.is_nested(table[found].type):
+            if found and role not in self.roles:
                 self.roles[role] = found
 
     def find(self, name: str) -> str | None:
@@ -85,36 +92,45 @@ class Layout:
 
     def references(self) -> Transcript:
         if "reference" not in self.roles:
-            raise self._lacking("no reference column; name it with --reference")
+            raise self.lacking("no reference column; name it with --reference")
         name = self.roles["reference"]
-        return replace(self._rows(), texts=self._text(name)).noting(f"references in {name!r}")
+        return replace(self._rows, texts=self._text(name)).noting(f"references in {name!r}")
 
-    def systems(self, beside_references: bool) -> dict[str, Transcript]:
-        """A transcript per system. A file of hypotheses may call its one text column anything."""
+    def systems(self, guess: bool) -> dict[str, Transcript]:
+        """The systems that the user names; failing those, with `guess`, the ones that look so."""
         names = list(filter(None, map(self.find, self.named.systems)))
-        if beside_references and len(names) < len(self.named.systems):
-            absent = next(name for name in self.named.systems if not self.find(name))
-            raise self._lacking(f"no column {absent!r}")
-        others = [name for name in self.table.column_names if name not in self.roles.values()]
-        names = names or [name for name in others if self._is_system(name)]
-        if not names and not beside_references:
-            if "reference" not in self.roles:
-                raise self._lacking("no column of hypotheses; name it with --system")
-            names = [self.roles["reference"]]
-        unused = [name for name in others if name not in names]
-        rows = self._rows().noting(*[f"not scored: {', '.join(unused)}"] * bool(unused))
-        return {name: replace(rows, texts=self._text(name)) for name in names}
+        if guess and not names:
+            names = [name for name in self.others() if self._is_system(name)]
+        return {name: replace(self._rows, texts=self._text(name)) for name in names}
 
-    def _lacking(self, fault: str) -> InputError:
-        names = ", ".join(repr(name[:40]) for name in self.table.column_names[:30])
-        return InputError(f"it has {fault} (its columns are {names})")
+    def hypotheses(self) -> dict[str, Transcript]:
+        """The systems of a file of hypotheses, whose one column of text may be called anything."""
+        if systems := self.systems(guess=True):
+            return systems
+        if "reference" not in self.roles:
+            raise self.lacking("no column of hypotheses; name it with --system")
+        name = self.roles["reference"]
+        return {name: replace(self._rows, texts=self._text(name))}
+
+    def others(self) -> list[str]:
+        """The columns that have no role."""
+        return [name for name in self.table.column_names if name not in self.roles.values()]
+
+    def unscored(self, systems: Collection[str]) -> list[str]:
+        """A note on the columns that were put to no use, if there are any."""
+        unused = [name for name in self.others() if name not in systems]
+        return [f"not scored: {', '.join(map(repr, unused))}"] if unused else []
+
+    def listing(self) -> str:
+        return f"(its columns are {', '.join(repr(n[:40]) for n in self.table.column_names[:30])})"
+
+    def lacking(self, fault: str) -> InputError:
+        return InputError(f"it has {fault} {self.listing()}")
 
     def _is_system(self, name: str) -> bool:
         key, kind = _key(name), self.table[name].type
         kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-        if kind not in (TEXT, pa.string(), pa.string_view(), pa.null()):
-            return False
-        if _METADATA.fullmatch(key):
+        if kind not in (TEXT, pa.string(), pa.string_view(), pa.null()) or _METADATA.fullmatch(key):
             return False
         if _SYSTEM.fullmatch(key):
             return True
@@ -143,6 +159,7 @@ class Layout:
         name = self.roles.get(role)
         return None if name is None else pc.utf8_trim_whitespace(filled(self._text(name)))
 
+    @cached_property
     def _rows(self) -> Transcript:
         """Everything but the text."""
         ids, recordings = self._labels("id"), self._labels("recording")
@@ -162,17 +179,3 @@ class Layout:
 
     def _seconds(self, role: str) -> NDArray[np.float64] | None:
         return seconds(whole(self.table[self.roles[role]])) if role in self.roles else None
-
-
-def seconds(column: pa.Array) -> NDArray[np.float64]:
-    """Times given as 75.5, 75,5 or 1:15.5; anything else is NaN."""
-    try:
-        return to_numpy(column.cast(pa.float64(), safe=False), np.nan)
-    except pa.ArrowException:
-        cells = pc.replace_substring(filled(column.cast(TEXT)), ",", ".")
-    clock = r"^\s*(?:(?:(?P<h>\d+):)?(?P<m>\d+):)?(?P<s>\d+\.?\d*|\.\d+)\s*$"
-    hours, minutes, rest = (
-        to_numpy(pc.utf8_lpad(part, 1, "0").cast(pa.float64()), np.nan)
-        for part in pc.extract_regex(cells, clock).flatten()
-    )
-    return 3600 * hours + 60 * minutes + rest

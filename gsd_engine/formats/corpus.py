@@ -33,6 +33,7 @@ class Corpus:
     """Documents in the references' order. Text columns are Arrow string arrays without nulls.
 
     `keyed` is false when the files name no documents, so that `ids` only count them from 1.
+    `groups` are the recordings unless a table has its own.
     Times are in seconds, and NaN where one is unknown.
     """
 
@@ -45,6 +46,8 @@ class Corpus:
     ends: NDArray[np.float64] | None = None
     sources: list[Source] = field(default_factory=list)
     keyed: bool = True
+    recordings: pa.Array | None = None
+    channels: pa.Array | None = None
 
     def __len__(self) -> int:
         return len(self.ids)

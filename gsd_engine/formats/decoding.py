@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from ..errors import InputError
 
@@ -17,10 +17,15 @@ PathLike = str | os.PathLike[str]
 
 STDIN = "-"
 MOST_INFLATED, MOST_INFLATION = 1 << 30, 100
-"""A gzip file is refused when it inflates past both this many bytes and this many times its size."""
+"""Gzip is refused when it inflates past both this many bytes and this many times its size."""
+
+_UNICODE = ["ascii", "utf-8", "utf-8-sig"] + [
+    f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
+]
+_CODE_PAGES = ["gb18030"] + [f"cp{page}" for page in (874, 932, 949, 950, *range(1250, 1257))]
 
 
-class _Placed(InputError):
+class FileError(InputError):
     """An error that names its file."""
 
 
@@ -33,10 +38,10 @@ def blaming(path: PathLike) -> Iterator[None]:
     """Put the file's name in front of any error about its contents."""
     try:
         yield
-    except _Placed:
+    except FileError:
         raise
     except (InputError, OSError) as error:
-        raise _Placed(f"{shown(path)}: {getattr(error, 'strerror', None) or error}") from error
+        raise FileError(f"{shown(path)}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -56,13 +61,24 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def decode(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
-    """The text as UTF-8, and the name of the encoding that it was in."""
-    match = from_bytes(data, cp_isolation=[encoding] if encoding else None).best()
-    if match is None or b"\0" in (text := match.output()):
-        raise InputError("it is not text in any known encoding")
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return text, match.encoding
+    """The text as UTF-8, and the encoding that it was in. `encoding` replaces the code pages."""
+    try:
+        found = chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            include_encodings=_UNICODE + ([encoding] if encoding else _CODE_PAGES),
+            no_match_encoding=None,
+            compat_names=False,
+        )["encoding"]
+        if found and found not in ("ascii", "utf-8"):
+            data = data.decode(found).replace("\ufeff", "").encode()
+    except ValueError as error:
+        raise InputError(f"cannot decode it: {error}") from error
+    if not found or b"\0" in data:
+        raise InputError(f"it is not text in Unicode or {encoding or 'a Windows code page'}")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, found
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:

@@ -52,11 +52,13 @@ class Tolerance:
         self, wanted: pa.Array, offered: pa.Array, noun: str = "id"
     ) -> tuple[NDArray[np.int32], list[str]]:
         """The position in `wanted` of each offered id, or -1, and notes. Neither has repeats."""
+        if wanted.equals(offered):
+            return np.arange(len(wanted), dtype=np.int32), []
         rows = positions(offered, wanted)
         absent = np.ones(len(wanted), bool)
         absent[rows[rows >= 0]] = False
         missing, extra = take(wanted, absent), take(offered, rows < 0)
-        if absent.all() and len(extra):
+        if len(missing) == len(wanted) and len(extra):
             raise InputError(
                 f"none of its {listed(extra, noun)} is among the references' "
                 f"{listed(missing, noun)}; if the file was misread, give --format"

@@ -102,7 +102,7 @@ def read_lines(data: bytes) -> Transcript:
     return Transcript(**parse(data, lambda lines: {"texts": lines.texts}))
 
 
-def first_lines(data: bytes, most: int = 1000) -> list[str]:
+def first_lines(data: bytes, most: int = 500) -> list[str]:
     """A sample from which to tell a file's format: its first lines that are not blank."""
     head = data[: data.find(b"\n", 1 << 18) + 1 or len(data)]
     lines = head.split(b"\n", most)[:most]

@@ -1,23 +1,172 @@
-"""Putting a hypothesis in the order of the references."""
+"""Putting a hypothesis in the order of the references: by id, by position, or by cutting it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..errors import InputError
-from .arrays import gathered
+from ..runtime import Runtime
+from . import cutting
+from .arrays import (
+    coded,
+    filled,
+    gathered,
+    positions,
+    repeated,
+    side_by_side,
+    sizes,
+    take,
+    to_numpy,
+)
 from .ids import Tolerance, require_unique
+from .segments import document_ids, ignored, matching_segments
 from .transcript import Transcript
 
+CUTS = ("auto", "time", "alignment")
 
-def pair(ref: Transcript, hyp: Transcript, tolerance: Tolerance) -> tuple[pa.Array, list[str]]:
-    if ref.ids is not None and hyp.ids is not None:
-        if hyp.ids.equals(ref.ids):
-            return hyp.texts, ["matched by id"]
-        require_unique(hyp.ids)
-        rows, notes = tolerance.match(ref.ids, hyp.ids)
-        return gathered(hyp.texts, np.asarray(rows), len(ref)), ["matched by id", *notes]
-    if ref.ids is not None or hyp.ids is not None:
-        raise InputError("only one side has ids")
-    if len(ref) != len(hyp):
-        raise InputError(f"it has {len(hyp):,} lines, but there are {len(ref):,} references")
-    return hyp.texts, ["matched by position"]
+Paired = tuple[pa.Array, list[str]]
+"""A text for each reference, and notes that say how it was found."""
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """`formats_given`: the user named the formats, so one side's lack of ids is no misreading."""
+
+    ours: Transcript
+    tolerance: Tolerance
+    cut: str
+    runtime: Runtime
+    formats_given: bool
+
+    def pair(self, theirs: Transcript) -> Paired:
+        notes = []
+        if theirs.texts.null_count:
+            absent = take(document_ids(theirs), to_numpy(theirs.texts.is_null()))
+            notes = self.tolerance.missing(absent)
+            theirs = replace(theirs, texts=filled(theirs.texts))
+        texts, how = self._pair(theirs)
+        return texts, how + notes
+
+    def _pair(self, theirs: Transcript) -> Paired:
+        ours, asked = self.ours, self.cut != "auto"
+        sides = ours, theirs
+        unnamed = ours.bare or theirs.bare
+        in_step = self.formats_given and len(ours) == len(theirs)
+        if not asked and ((ours.bare and theirs.bare) or (unnamed and in_step)):
+            return self._by_position(theirs.texts)
+        if not unnamed:
+            for wanted, offered, are_ids in self._namings(theirs):
+                if wanted.equals(offered) or (positions(offered, wanted) >= 0).any():
+                    if are_ids:
+                        return self._by_id(wanted, offered, theirs.texts)
+                    return self._by_recording(wanted, offered, theirs)
+        anonymous = unnamed or any(side.one_recording for side in sides)
+        if anonymous and all(_is_one_recording(side, asked) for side in sides):
+            return self._by_recording(repeated("", len(ours)), repeated("", len(theirs)), theirs)
+        if unnamed:
+            named, other = ("it", "the references") if ours.bare else ("the references", "it")
+            raise InputError(
+                f"there are ids or recordings in {named} but none in {other}; "
+                "to match them line by line, name both formats with --format REF,HYP"
+            )
+        if ours.ids is not None and theirs.ids is not None:
+            return self._by_id(ours.ids, theirs.ids, theirs.texts)
+        wanted, offered = (s.ids if s.recordings is None else s.recordings for s in sides)
+        return self._by_recording(wanted, offered, theirs)
+
+    def _namings(self, theirs: Transcript) -> Iterator[tuple[pa.Array, pa.Array, bool]]:
+        """Columns by which the sides might match, likeliest first, and whether both are ids."""
+        ours = self.ours
+        ids = None if self.cut != "auto" and ours.recordings is not None else ours.ids
+        for spell in (lambda names: names, _stems):
+            for wanted in (ids, ours.recordings, ours.groups):
+                for offered in (theirs.ids, theirs.recordings):
+                    if wanted is not None and offered is not None:
+                        yield spell(wanted), spell(offered), wanted is ids and offered is theirs.ids
+
+    def _by_id(self, wanted: pa.Array, offered: pa.Array, texts: pa.Array) -> Paired:
+        if wanted.equals(offered):
+            return texts, ["matched by id"]
+        require_unique(offered)
+        rows, notes = self.tolerance.match(wanted, offered)
+        return gathered(texts, rows, len(wanted)), ["matched by id", *notes]
+
+    def _by_position(self, texts: pa.Array) -> Paired:
+        """Empty lines at the end of either side need no partner."""
+        ours = self.ours.texts
+        common = min(len(ours), len(texts))
+        surplus = ours[common:] if len(ours) > common else texts[common:]
+        if (surplus.null_count or sizes(surplus).any()) and (len(ours), common) != (1, 0):
+            raise InputError(
+                f"it has {len(texts):,} lines, but there are {len(ours):,} references; "
+                "if it is one recording broken at other places, give --cut alignment"
+            )
+        if len(surplus):
+            texts = pa.concat_arrays([texts[:common], repeated("", len(ours) - common)])
+        return texts, ["matched by position"]
+
+    def _by_recording(self, wanted: pa.Array, offered: pa.Array, theirs: Transcript) -> Paired:
+        ours = self.ours
+        rows = matching_segments(ours, wanted, theirs, offered) if self.cut == "auto" else None
+        if rows is not None:
+            absent = (np.bincount(rows, minlength=len(ours)) == 0) & ~ignored(ours)
+            notes = self.tolerance.missing(take(document_ids(ours), absent), "segment")
+            return gathered(theirs.texts, rows, len(ours)), ["matched by segment", *notes]
+
+        if ours.channels is not None and theirs.channels is not None:
+            ours_too = side_by_side([wanted, ours.channels], " channel ")
+            theirs_too = side_by_side([offered, theirs.channels], " channel ")
+            counts = [len(names.unique()) for names in (wanted, offered, ours_too, theirs_too)]
+            if counts[:2] != counts[2:]:  # a lone channel may be "1" here and "A" there
+                wanted, offered = ours_too, theirs_too
+        streams, names = coded(wanted)
+        codes, their_names = coded(offered)
+        if len(names) == 1 and not len(theirs):
+            return repeated("", len(ours)), ["it has no words"]
+        places, notes = self.tolerance.match(names, their_names, "recording")
+        texts, how = self._cut(streams, len(names), theirs, places[codes])
+        return texts, [how, *notes]
+
+    def _cut(
+        self, streams: np.ndarray, count: int, theirs: Transcript, their_streams: np.ndarray
+    ) -> tuple[pa.Array, str]:
+        ours, words = self.ours, theirs.words
+        if count < len(ours) and self.cut != "alignment" and ours.timed:
+            if words is not None and words.timed:
+                word_streams = their_streams[positions(_stream_names(words), _stream_names(theirs))]
+            else:
+                words, word_streams = theirs if self.cut == "time" else None, their_streams
+            if words is not None and words.timed:
+                kept = word_streams >= 0
+                texts = cutting.by_time(ours, streams, words.take(kept), word_streams[kept])
+                return texts, "cut at the references' segments by time"
+        order = cutting.in_order(theirs, their_streams)
+        texts = gathered(take(theirs.texts, order), their_streams[order], count)
+        if count == len(ours):
+            return texts, "matched by recording"
+        if self.cut == "time":
+            raise InputError("--cut time needs a start and an end for everything on both sides")
+        if ours.texts.null_count:
+            raise InputError("a whole recording can be cut only at the references, not at an index")
+        texts = cutting.by_alignment(ours, streams, texts, ignored(ours), self.runtime)
+        return texts, "cut at the references' segments by alignment"
+
+
+def _is_one_recording(side: Transcript, asked: bool) -> bool:
+    for names in (side.recordings, side.groups):
+        if names is not None:
+            return len(names.unique()) <= 1
+    return side.ids is None or len(side) <= 1 or asked
+
+
+def _stream_names(side: Transcript) -> pa.Array:
+    return side_by_side([c for c in (side.recordings, side.channels) if c is not None], " ")
+
+
+def _stems(names: pa.Array) -> pa.Array:
+    """Paths as bare file names, provided that they stay distinct."""
+    stems = pc.replace_substring_regex(names, r"^.*[/\\]|\.[A-Za-z]\w{1,3}$", "")
+    return stems if len(stems.unique()) == len(names.unique()) else names

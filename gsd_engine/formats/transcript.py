@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from .arrays import take
+from .arrays import joined, repeated, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Transcript:
     starts: NDArray[np.float64] | None = None
     ends: NDArray[np.float64] | None = None
     words: "Transcript | None" = None
-    """The same text with a row per word, where every word has a time."""
+    """The same text with a row per word, where the format gives words their own times."""
     one_recording: bool = False
     """The format holds a single recording and does not name it."""
     notes: tuple[str, ...] = ()
@@ -38,6 +38,11 @@ class Transcript:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {k: v for k, v in values.items() if isinstance(v, pa.Array | np.ndarray)}
 
+    @property
+    def bare(self) -> bool:
+        """Whether nothing but their order identifies the rows."""
+        return self.ids is None and self.recordings is None
+
     @cached_property
     def timed(self) -> bool:
         if self.starts is None or self.ends is None:
@@ -49,3 +54,19 @@ class Transcript:
 
     def noting(self, *notes: str) -> "Transcript":
         return replace(self, notes=(*self.notes, *notes))
+
+    def of_recording(self, name: str) -> "Transcript":
+        words = None if self.words is None else self.words.of_recording(name)
+        return replace(self, recordings=repeated(name, len(self)), words=words)
+
+    def merged(self, firsts: NDArray[np.intp]) -> "Transcript":
+        """These words as documents: one from each row of `firsts` up to the next."""
+        assert self.starts is not None
+        assert self.ends is not None
+        return replace(
+            self.take(firsts),
+            texts=joined(self.texts, np.append(firsts, len(self))),
+            starts=np.fmin.reduceat(self.starts, firsts),
+            ends=np.fmax.reduceat(self.ends, firsts),
+            words=self,
+        )

@@ -1,0 +1,33 @@
+"""Rev's `.nlp`: a header, then a word on each line with its speaker and perhaps its times."""
+
+from typing import Any
+
+from ..errors import InputError
+from .arrays import changes, coded, repeated, sizes
+from .lines import Lines, parse
+from .times import seconds
+from .transcript import Transcript
+
+
+def read_nlp(data: bytes) -> Transcript:
+    """A document for each speaker turn. Punctuation, which has its own column, is left out."""
+    header, _, _ = data.lstrip()[:4096].partition(b"\n")
+    names = [name.strip() for name in header.decode(errors="ignore").lower().split("|")]
+    if "token" not in names:
+        raise InputError("its first line should be a header such as 'token|speaker|ts|endTs'")
+    wanted = {"token": "texts", "speaker": "speakers", "ts": "starts", "endts": "ends"}
+    count = max(names.index(name) for name in wanted if name in names) + 1
+
+    def columns(lines: Lines) -> dict[str, Any]:
+        lines = lines.content()
+        fields = lines.fields(count + 1, count, repr("|".join(names)), "|")
+        found = dict(zip(names[:count], fields, strict=False))
+        blank = repeated("", len(lines.texts))
+        return {role: found.get(name, blank) for name, role in wanted.items()}
+
+    found = {role: column[1:] for role, column in parse(data, columns).items()}
+    turns = changes(coded(found["speakers"])[0])
+    if not sizes(found["speakers"]).any():
+        del found["speakers"]
+    found |= {role: seconds(found[role]) for role in ("starts", "ends")}
+    return Transcript(**found, one_recording=True).merged(turns)

@@ -1,0 +1,94 @@
+"""Segments of recordings: naming them, finding them again, and NIST's ignored ones."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from .arrays import (
+    TEXT,
+    changes,
+    coded,
+    numbered,
+    positions,
+    scalar,
+    side_by_side,
+    sizes,
+    take,
+    to_arrow,
+    to_numpy,
+)
+from .ids import repeats
+from .transcript import Transcript
+
+_IGNORED = "ignore_time_segment_in_scoring"
+
+
+def ignored(transcript: Transcript) -> NDArray[np.bool_]:
+    """Which rows are to be left out, along with whatever was recognised in them."""
+    found = sizes(transcript.texts) == len(_IGNORED)
+    lower = pc.ascii_lower(take(transcript.texts, found))
+    found[found] = to_numpy(pc.equal(lower, scalar(_IGNORED)))
+    return found
+
+
+def document_ids(transcript: Transcript) -> pa.Array:
+    """The file's ids; or else "recording_3" for a recording's third row; or else row numbers."""
+    if transcript.ids is not None:
+        return transcript.ids
+    if transcript.recordings is None:
+        return numbered(len(transcript))
+    codes, names = coded(transcript.recordings)
+    if len(names) == len(transcript):
+        return transcript.recordings
+    order = np.argsort(codes, kind="stable")
+    numbers = np.empty(len(codes), np.int64)
+    numbers[order] = np.arange(1, len(codes) + 1) - changes(codes[order])[codes[order]]
+    return side_by_side([transcript.recordings, to_arrow(numbers).cast(TEXT)], "_")
+
+
+def matching_segments(
+    ours: Transcript, our_names: pa.Array, theirs: Transcript, their_names: pa.Array
+) -> NDArray[Any] | None:
+    """Our row for each of theirs, if all of theirs are segments of ours: same recording and times.
+
+    Rows with no times match only where both sides list the same recordings, and several of them.
+    """
+    shared = [name for name in ("channels", "starts", "ends") if _both_have(ours, theirs, name)]
+    if not len(theirs):
+        return None
+    if "starts" not in shared:
+        same = our_names.equals(their_names) and len(our_names.unique()) > 1
+        if _both_have(ours, theirs, "speakers"):
+            same = same and ours.speakers == theirs.speakers
+        return np.arange(len(ours)) if same and theirs.words is None else None
+    keys = [_key(ours, our_names, shared), _key(theirs, their_names, shared)]
+    if len(repeats(keys[0])) and _both_have(ours, theirs, "speakers"):
+        shared.append("speakers")
+        keys = [_key(ours, our_names, shared), _key(theirs, their_names, shared)]
+    if keys[0].equals(keys[1]):
+        return np.arange(len(ours))
+    rows = positions(keys[1], keys[0])
+    found = theirs.words is None and rows.min() >= 0 and np.bincount(rows).max() == 1
+    return rows if found else None
+
+
+def _both_have(ours: Transcript, theirs: Transcript, name: str) -> bool:
+    columns = ours.columns.get(name), theirs.columns.get(name)
+    return all(isinstance(c, pa.Array) or (c is not None and np.isfinite(c).all()) for c in columns)
+
+
+def _key(side: Transcript, names: pa.Array, columns: list[str]) -> pa.Array:
+    """Each row's columns as one text, with times in milliseconds."""
+    parts = [side.columns[name] for name in columns]
+    texts = [
+        part if isinstance(part, pa.Array) else to_arrow(_milliseconds(part)).cast(TEXT)
+        for part in parts
+    ]
+    return side_by_side([names, *texts], "\n")
+
+
+def _milliseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
+    return np.rint(np.clip(seconds, -1e12, 1e12) * 1000).astype(np.int64)

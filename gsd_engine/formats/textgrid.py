@@ -1,0 +1,62 @@
+"""Praat's TextGrid, long or short. Both are the same values; the long form only labels them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from .arrays import changes, coded, strings
+from .transcript import Transcript
+
+_VALUE = re.compile(r'"((?:[^"]++|"")*+)"|(?<!\S)(-?[\d.][-+\d.eE]*+)(?!\S)|!.*')
+_WORD_TIER = re.compile(r"(?:(.*) - )?words?", re.IGNORECASE)
+_PAUSES = ("", "sil", "sp", "<eps>", "<sil>")
+
+
+def read_textgrid(data: bytes) -> Transcript:
+    """Tiers named "words" or "SPEAKER - words" give speaker turns, as a forced aligner's do.
+
+    Without any, each interval that has text is a document, and its tier's name the speaker.
+    """
+    try:
+        rows = sorted(_intervals(data.decode()), key=lambda row: row[1])
+    except (RuntimeError, ValueError, TypeError, OverflowError) as error:
+        raise InputError("it is not a whole TextGrid") from error
+    tiers = {row[0]: _WORD_TIER.fullmatch(row[0]) for row in rows}
+    named = {tier: match[1] or "" for tier, match in tiers.items() if match}
+    if named:
+        rows = [(named[t], *row) for t, *row in rows if t in named and row[2] not in _PAUSES]
+    rows = [row for row in rows if row[3]]
+    speakers = strings([row[0] for row in rows])
+    intervals = Transcript(
+        strings([row[3] for row in rows]),
+        speakers=speakers if any(row[0] for row in rows) else None,
+        starts=np.array([row[1] for row in rows], np.float64),
+        ends=np.array([row[2] for row in rows], np.float64),
+        one_recording=True,
+    )
+    return intervals.merged(changes(coded(speakers)[0])) if named else intervals
+
+
+def _intervals(text: str) -> Iterator[tuple[Any, ...]]:
+    """Tier, start, end and text. A value of the wrong type, or too few, raises an error."""
+    values = (match for match in _VALUE.finditer(text) if match.lastindex)
+
+    def word() -> str:
+        return str.replace(next(values)[1], '""', '"').strip()
+
+    def number() -> float:
+        return float(next(values)[2])
+
+    if (word()[:10], word()) != ("ooTextFile", "TextGrid"):
+        raise ValueError
+    number(), number()
+    for _ in range(int(number())):
+        kind, name, _, _, size = word(), word(), number(), number(), number()
+        for _ in range(int(size)):
+            if kind == "IntervalTier":
+                yield name, number(), number(), word()
+            else:
+                number(), word()
