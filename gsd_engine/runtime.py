@@ -36,6 +36,10 @@ class Runtime:
         if self.memory is not None:
             at_least(1, memory=self.memory)
 
+    def __reduce__(self) -> tuple[type, tuple[int | None, int | None]]:
+        """A callback belongs to the process that gave it, and often cannot be pickled."""
+        return Runtime, (self.threads, self.memory)
+
     @property
     def workers(self) -> int:
         if self.threads is not None:

@@ -107,6 +107,15 @@ class ReferenceSpace:
     def __repr__(self) -> str:
         return f"ReferenceSpace({len(self.index):,} of {len(self):,} references, k={self.k})"
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ReferenceSpace":
+        """Its answers never change, so copies of whatever holds a space can share it."""
+        return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if not self._known.all():  # Ray and joblib unpickle arrays read-only
+            self._known, self._before = self._known.copy(), self._before.copy()
+
     @property
     def k(self) -> int:
         return self.settings.ks[0]
