@@ -71,7 +71,11 @@ def as_column(documents: Any, name: str) -> Utf8 | Tokens:
     except UnicodeEncodeError as error:
         raise InputError(f"{name} hold text that is not valid Unicode: {error}") from error
     except TypeError:
-        return Tokens.from_words([_token_list(item, i, name) for i, item in enumerate(items)])
+        others = [(i, item) for i, item in enumerate(items) if not isinstance(item, str)]
+        tokens = [_token_list(item, i, name) for i, item in others]
+        if len(tokens) < len(items):
+            raise _mixed(name, *others[0]) from None
+        return Tokens.from_words(tokens)
 
 
 def as_list(column: Any, name: str) -> list[Any]:
@@ -110,7 +114,11 @@ def _token_list(item: Any, position: int, name: str) -> list[str]:
         tokens = list(map(_plain, item))
         if all(isinstance(token, str | int) for token in tokens):
             return list(map(str, tokens))
-    raise InputError(
+    raise _mixed(name, position, item)
+
+
+def _mixed(name: str, position: int, item: Any) -> InputError:
+    return InputError(
         f"{name} must be all strings or all lists of tokens, but item {position} is {item!r:.60}"
     )
 
