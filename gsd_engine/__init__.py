@@ -21,6 +21,12 @@ _HOMES = {
     "compare": "analysis",
     "error_factors": "factors",
     "read_corpus": "formats",
+    "Accumulator": "pipelines.accumulator",
+    "GsdMetric": "pipelines.metric",
+    "estimate": "pipelines.sampling",
+    "Checkpoint": "pipelines.checkpoint",
+    "RayCluster": "pipelines.cluster",
+    "tokens_from_ids": "text.columns",
     "MatrixBackend": "neighbours",
     "BackendError": "errors",
     "GsdError": "errors",
@@ -28,7 +34,7 @@ _HOMES = {
     "Normaliser": "text",
     "top_k": "neighbours",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "GsdMetric"]  # `import *` must need no extra
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 import typer
 
+from .scale import OptionalAddress
 from .shell import command
 
 app = typer.Typer(
@@ -22,7 +23,8 @@ def _root() -> None:
 
 for _name in ("score", "align", "conditions", "factors", "index", "bench"):
     if find_spec(f"{__name__}.{_name}"):
-        app.command(_name)(command(getattr(import_module(f".{_name}", __name__), _name)))
+        _function = getattr(import_module(f".{_name}", __name__), _name)
+        app.command(_name, cls=OptionalAddress)(command(_function))
 
 
 def main() -> None:

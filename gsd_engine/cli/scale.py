@@ -1,0 +1,78 @@
+"""Options for large jobs: a sample, a Ray cluster, a checkpoint."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+from typer.core import TyperCommand
+
+from .options import SearchOptions
+
+if TYPE_CHECKING:
+    from ..neighbours.registry import BackendLike
+
+_ADDRESS = re.compile(r"auto|local|\S+:\d+")
+
+Sample = Annotated[
+    int | None,
+    Option(
+        min=1,
+        metavar="N",
+        help="Estimate from N random documents, each searched against the whole collection.",
+        rich_help_panel="Scale",
+    ),
+]
+
+
+@dataclass
+class ScaleOptions:
+    ray: Annotated[
+        str | None,
+        Option(
+            metavar="[ADDRESS]",
+            help="Search on the Ray cluster at HOST:PORT or 'auto'; with no address, on a local "
+            "one. --threads is then per worker.",
+            rich_help_panel="Scale",
+        ),
+    ] = None
+    checkpoint: Annotated[
+        Path | None,
+        Option(
+            metavar="PATH",
+            help="Save the search's results here as it goes, and resume from them.",
+            rich_help_panel="Scale",
+        ),
+    ] = None
+
+    @contextmanager
+    def backend(self, search: SearchOptions) -> Iterator["BackendLike"]:
+        """The backend to search on, for as long as the block lasts."""
+        backend: BackendLike = search.backend
+        cluster = None
+        if self.ray is not None:
+            from ..pipelines.cluster import RayCluster
+
+            backend = cluster = RayCluster(self.ray, search.backend, threads=search.threads)
+        if self.checkpoint:
+            from ..pipelines.checkpoint import Checkpoint
+
+            backend = Checkpoint(self.checkpoint, backend)
+        with ExitStack() as stack:
+            if cluster:
+                stack.enter_context(cluster)
+            yield backend
+
+
+class OptionalAddress(TyperCommand):
+    """Typer has no optional values. `--ray` takes the next word only if that is an address."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [
+            "--ray=local" if word == "--ray" and not _ADDRESS.fullmatch(following) else word
+            for word, following in zip(args, [*args[1:], ""], strict=False)
+        ]
+        return super().parse_args(ctx, words)

@@ -1,0 +1,1 @@
+"""For other people's pipelines: streaming, sampled estimates, checkpoints and Ray."""

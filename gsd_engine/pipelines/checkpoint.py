@@ -1,0 +1,100 @@
+"""A backend that keeps another's results as it goes, so that a killed run can resume."""
+
+import os
+import time
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..neighbours import Backend, registry
+from ..neighbours.backend import Ranking
+from ..runtime import Runtime
+from ..vectors import Rows
+from .digest import digest
+from .journal import Journal
+
+_FIRST_RUN = 4096  # queries; later runs are sized by the rate so far
+_GROWTH = 16
+_LARGEST_RUN = 1 << 24  # neighbours: 200 MB, well within what SQLite stores in a row
+
+
+class Checkpoint:
+    """Pass as `backend=`: searches on `backend`, and saves to `path` about `every` seconds.
+
+    Run the same job again and only what the file lacks is searched. Results of other inputs in it
+    are left alone and never used.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        backend: registry.BackendLike = "auto",
+        *,
+        every: float = 30,
+    ) -> None:
+        if not every > 0:
+            raise InputError(f"every must be a positive number of seconds, not {every!r}")
+        registry.check(backend)
+        self.backend, self.every, self.journal = backend, every, Journal(path)
+
+    def __call__(self, documents: Rows, runtime: Runtime) -> Backend:
+        return _Resuming(self, documents)
+
+    def __repr__(self) -> str:
+        return f"Checkpoint({str(self.journal.path)!r}, {self.backend!r})"
+
+
+class _Resuming:
+    def __init__(self, checkpoint: Checkpoint, documents: Rows) -> None:
+        self.name = "checkpoint"  # until something has to be searched
+        self._checkpoint, self._documents = checkpoint, documents
+        self._digest = digest(documents, _method(checkpoint.backend))
+        self._built: dict[registry.BackendLike, Backend] = {}
+
+    def search(self, queries: Rows, k: int, floor: NDArray[np.int64], runtime: Runtime) -> Ranking:
+        journal, total = self._checkpoint.journal, len(queries)
+        search = digest(self._digest, queries, k)
+        ids, scores = np.empty((total, k), np.int32), np.empty((total, k), np.int64)
+        start, size = 0, _FIRST_RUN
+        while start < total:
+            if (ranking := journal.read(search, start, k)) is None:
+                backend = self._backend(queries, runtime)
+                run = slice(start, min(total, start + min(size, _LARGEST_RUN // k + 1)))
+                within = replace(runtime, progress=partial(_report, runtime, run, total))
+                began = time.perf_counter()
+                ranking = backend.search(queries[run], k, floor[run], within)
+                pace = self._checkpoint.every / (time.perf_counter() - began)
+                size = max(_FIRST_RUN, int((run.stop - start) * min(pace, _GROWTH)))
+                journal.write(search, start, ranking)
+                self.name = backend.name
+            run = slice(start, start + len(ranking[0]))
+            ids[run], scores[run] = ranking
+            start = run.stop
+            runtime.report("searching", start, total)
+        return ids, scores
+
+    def _backend(self, queries: Rows, runtime: Runtime) -> Backend:
+        work = len(queries.terms) * len(self._documents)
+        choice = registry.choose(self._checkpoint.backend, work, runtime)
+        if choice not in self._built:
+            self._built[choice] = registry.factory(choice)(self._documents, runtime)
+        return self._built[choice]
+
+
+def _method(backend: registry.BackendLike) -> str:
+    """Our backends all give one answer, and share results. Another's may be approximate."""
+    backend = getattr(backend, "backend", backend)  # what a cluster runs
+    if isinstance(backend, str):
+        return "exact" if backend.partition(":")[0] in registry.BUILT_IN else backend
+    return f"{backend.__module__}.{getattr(backend, '__qualname__', repr(backend))}"
+
+
+def _report(runtime: Runtime, run: slice, total: int, stage: str, done: int, size: int) -> None:
+    """Progress within a run, as progress of the whole search. Its end waits until it is saved."""
+    if stage != "searching":
+        runtime.report(stage, done, size)
+    elif done < size:
+        runtime.report(stage, run.start + (run.stop - run.start) * done // size, total)

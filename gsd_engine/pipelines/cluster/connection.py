@@ -1,0 +1,50 @@
+"""Joining a Ray cluster, or starting one that talks to nothing beyond this machine."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from unittest.mock import patch
+
+import ray
+
+from ...errors import BackendError, InputError
+
+_NO_STATISTICS = {"RAY_USAGE_STATS_ENABLED": "0"}
+_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, Linux obeys it too
+
+
+def connect(address: str | None) -> bool:
+    """Connect, unless the program has done so itself; return whether we did."""
+    if ray.is_initialized():
+        if address not in (None, "auto", ray.get_runtime_context().gcs_address):
+            here = ray.get_runtime_context().gcs_address
+            raise BackendError(f"this process is connected to Ray at {here}, not at {address}")
+        return False
+    address = address or "local"
+    if "://" in address:
+        raise InputError(f"give the Ray head's HOST:PORT or 'auto', not a client URL: {address}")
+    try:
+        with on_loopback() if address == "local" else nullcontext():
+            ray.init(
+                address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR
+            )
+    except (ConnectionError, ValueError) as error:
+        raise BackendError(f"cannot connect to Ray at {address}: {error}") from error
+    return True
+
+
+@contextmanager
+def on_loopback() -> Iterator[None]:
+    """Ray nodes that start within this block use the loopback address and report to no one.
+
+    With the dashboard and usage statistics off, a head still starts an API server, whose one
+    remaining module asks the cloud providers' metadata services where it is. Ray has no setting
+    to leave that process out.
+    """
+    with (
+        patch.dict(os.environ, _NO_STATISTICS | _LOOPBACK),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield

@@ -1,0 +1,82 @@
+"""The actors that search, and how many of them a cluster has room for."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import ray
+from numpy.typing import NDArray
+from ray._private.state import available_resources_per_node
+
+from ...errors import BackendError
+from ...neighbours import Backend, registry
+from ...neighbours.backend import Ranking
+from ...runtime import Runtime
+from ...vectors import Rows
+
+
+class Place(NamedTuple):
+    cpus: int
+    gpus: int
+    memory: int  # its share of the node's
+
+
+class Searcher:
+    """Holds one index. Every call says which, so an actor that Ray restarts just rebuilds it."""
+
+    def __init__(self, backend: registry.BackendLike, place: Place) -> None:
+        self._factory, self._place = backend, place
+        self._held: tuple[str, Backend] | None = None
+
+    def capacity(self) -> int:
+        """The bytes that an index may take here."""
+        if not self._place.gpus:
+            return self._place.memory
+        import torch
+
+        return min(self._place.memory, torch.cuda.get_device_properties(0).total_memory)
+
+    def search(
+        self,
+        key: str,
+        documents: Rows,
+        queries: Rows,
+        k: int,
+        floor: NDArray[np.int64],
+        memory: int | None,
+    ) -> tuple[Ranking, str]:
+        runtime = Runtime(max(1, self._place.cpus), memory)
+        if self._held is None or self._held[0] != key:
+            self._held = None  # first, to make room
+            self._held = key, registry.factory(self._factory)(documents, runtime)
+        backend = self._held[1]
+        return backend.search(queries, k, floor, runtime), backend.name
+
+
+def start(backend: registry.BackendLike, count: int | None, threads: int | None) -> list[Any]:
+    """Start actors on what is free, or else on what will be once other jobs end."""
+    totals = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    gpus = backend == "cuda" or (backend == "auto" and any("GPU" in node for node in totals))
+    free = list(available_resources_per_node().values())
+    places = plan(free, gpus, threads) or plan(totals, gpus, threads)
+    if not places:
+        need = "a GPU" if gpus else f"{threads or 1} CPUs"
+        raise BackendError(f"no node of the Ray cluster has {need}")
+    if backend == "auto":
+        backend = "cuda" if gpus else "cpu"
+    actor: Any = ray.remote(max_restarts=-1)(Searcher)
+    return [
+        actor.options(num_cpus=place.cpus, num_gpus=place.gpus).remote(backend, place)
+        for place in places[:count]
+    ]
+
+
+def plan(nodes: list[dict[str, float]], gpus: bool, threads: int | None) -> list[Place]:
+    """A worker for each GPU, or for each node, or for each `threads` CPUs; the largest first."""
+    places = []
+    for node in nodes:
+        cpus = int(node.get("CPU", 0))
+        count = int(node.get("GPU", 0)) if gpus else cpus // (threads or cpus or 1)
+        for _ in range(count):
+            share = min(cpus // count, threads or cpus)
+            places.append(Place(share, int(gpus), int(node.get("memory", 0)) // count))
+    return sorted(places, reverse=True)

@@ -1,0 +1,88 @@
+import json
+import pickle
+
+import pytest
+import torch
+from torchmetrics import MetricCollection
+
+from gsd_engine import GsdMetric
+
+
+def plain(rates):
+    return {name: value.item() for name, value in rates.items()}
+
+
+def rates_of(space, hypotheses, positions):
+    heard = [hypotheses[i] for i in positions]
+    by_k = space.score(heard, positions=positions).by_k
+    wer = space.align(heard, positions=positions).wer
+    return {"gsd": by_k[10], "wer": wer, "gsd@10": by_k[10], "gsd@3": by_k[3]}
+
+
+def test_forward_gives_the_batch_and_compute_the_epoch(space, texts):
+    metric = GsdMetric(space)
+    for _ in range(2):
+        for batch in (range(250), range(200, 300)):
+            step = metric([texts[1][i] for i in batch], positions=torch.tensor(batch))
+            assert plain(step) == rates_of(space, texts[1], batch)
+        assert plain(metric.compute()) == rates_of(space, texts[1], range(300))
+        metric.reset()
+        metric.update([""] * 20, positions=range(20))
+        assert metric.compute()["gsd"] == 1
+        metric.reset()
+
+
+def test_it_works_as_other_metrics_do(space, texts):
+    train = MetricCollection([GsdMetric(space)])
+    validation = train.clone(prefix="val_").half()
+    assert validation["GsdMetric"].space is space
+    validation.update(texts[1][:50], ids=[f"u{i}" for i in range(50)])
+    assert validation.compute()["val_gsd"] == rates_of(space, texts[1], range(50))["gsd"]
+    assert not validation.state_dict()
+    shipped = pickle.loads(pickle.dumps(validation["GsdMetric"]))
+    shipped.update(texts[1][50:90], positions=range(50, 90))
+    assert plain(shipped.compute()) == rates_of(space, texts[1], range(90))
+
+
+DDP = """
+import json, os, sys, warnings
+from datetime import timedelta
+import torch
+from torch.utils.data import DataLoader, DistributedSampler
+from pipelines.speech import corpus
+from gsd_engine import GsdMetric, ReferenceSpace
+
+def train(rank):
+    store = f"file://{os.getcwd()}/store"
+    torch.distributed.init_process_group("gloo", store, timedelta(seconds=200), 2, rank)
+    references, hypotheses = corpus(600)
+    model = torch.nn.Linear(1, 1)
+    model.metric = metric = GsdMetric(ReferenceSpace(references, k=[10, 3]))
+    torch.nn.parallel.DistributedDataParallel(model)
+    data = list(enumerate(hypotheses))[:301]  # odd, so the sampler pads with a repeat
+    epochs = []
+    for ranks in ((0, 1), (0,)):  # in the second, rank 1 gets no batch at all
+        sampler = DistributedSampler(data, shuffle=True)
+        seen = []
+        if rank in ranks:
+            for positions, heard in DataLoader(data, (17, 64)[rank], sampler=sampler):
+                metric(heard, positions=positions)
+                seen += positions.tolist()
+        epochs.append([seen, {name: value.item() for name, value in metric.compute().items()}])
+        metric.reset()
+    with open(f"{rank}.json", "w") as file:
+        json.dump(epochs, file)
+    torch.distributed.destroy_process_group()
+
+torch.multiprocessing.start_processes(train, nprocs=2, start_method="fork")
+"""
+
+
+@pytest.mark.skipif(not torch.distributed.is_gloo_available(), reason="needs gloo")
+def test_two_processes_with_uneven_batches_and_padding(python, space, texts, tmp_path):
+    python(DDP, GLOO_SOCKET_IFNAME="lo")
+    first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
+    assert len(first[0][0] + second[0][0]) == 302
+    assert first[0][1] == second[0][1] == rates_of(space, texts[1], range(301))
+    assert second[1][0] == []
+    assert first[1][1] == second[1][1] == rates_of(space, texts[1], first[1][0])
