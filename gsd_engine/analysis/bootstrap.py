@@ -42,6 +42,9 @@ class Estimate:
         )
         return value if math.isnan(self.low) else f"{value} [{low}, {high}]"
 
+    def __neg__(self) -> "Estimate":
+        return Estimate(0 - self.value, 0 - self.high, 0 - self.low)
+
     def describe(self, name: str) -> dict[str, float]:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 

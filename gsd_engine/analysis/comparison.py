@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from .scores import PairedTest, Part, System
 
 if TYPE_CHECKING:
     import pandas
+    import pyarrow
 
 BREAKDOWNS = ("length", "speaker", "group")
 
@@ -28,15 +30,16 @@ Documents = NDArray[np.intp] | slice
 class Comparison:
     """`comparison[name]` is a system, and `tests` has each pair of systems on each metric.
 
-    `results` holds each system's alignment and distortion over the same references of `space`.
-    The other arguments are `compare`'s.
+    `systems` has hypotheses for every reference of `space`, or for those at `positions`. The other
+    arguments are `compare`'s.
     """
 
     def __init__(
         self,
         space: ReferenceSpace,
-        results: Mapping[str, tuple[Alignment, Distortion]],
+        systems: Mapping[str, Any],
         *,
+        positions: NDArray[np.int64] | None = None,
         ids: Any = None,
         groups: Any = None,
         speakers: Any = None,
@@ -44,20 +47,24 @@ class Comparison:
         bootstrap: Bootstrap | None = None,
     ) -> None:
         self.space, self.bootstrap = space, bootstrap or Bootstrap()
-        self._ids, self._results = ids, results
-        positions = next(iter(results.values()))[1].positions
+        self._ids = ids if ids is None or hasattr(ids, "to_pylist") else listed(ids, "ids")
+        require_one_each(len(space), len(space if ids is None else self._ids), "ids")
+        rows = space.locate(positions)
         labels = Labels.named(len(space), groups=groups, speakers=speakers)
-        self._labels = {what: each[positions] for what, each in labels.items()}
+        self._labels = {what: each[rows] for what, each in labels.items()}
         self.resampled, self._units = resampling_units(self._labels, resample)
-        self.units = (
-            len(positions)
-            if self._units is None
-            else int(np.count_nonzero(np.bincount(self._units)))
-        )
-        rates, names = self._rates(slice(None), self._units), list(results)
+        self.units = len(rows)
+        if self._units is not None:
+            self.units = int(np.count_nonzero(np.bincount(self._units)))
+        self._results = {
+            name: _scored(space, name, each, positions) for name, each in systems.items()
+        }
+
+        rates, names = self._rates(slice(None), self._units), list(systems)
+        deeper = {k: self._at(k) for k in space.settings.ks[1:]}
         self.systems = Listing(
-            System(name, estimates, *results[name])
-            for name, estimates in zip(names, _estimates(rates), strict=True)
+            System(name, estimates, *self._results[name], {k: deeper[k][i] for k in deeper})
+            for i, (name, estimates) in enumerate(zip(names, _estimates(rates), strict=True))
         )
         self.tests = Listing(
             PairedTest(metric, names[d.first], names[d.second], d.estimate, d.p, d.p_adjusted)
@@ -67,6 +74,15 @@ class Comparison:
 
     def __getitem__(self, name: str) -> System:
         return {system.name: system for system in self.systems}[name]
+
+    def test(self, first: str, second: str, metric: str = "gsd") -> PairedTest:
+        """The test of `first` minus `second`, in "gsd" or "wer"."""
+        for each in self.tests:
+            if (each.metric, each.first, each.second) == (metric, first, second):
+                return each
+            if (each.metric, each.second, each.first) == (metric, first, second):
+                return replace(each, first=first, second=second, difference=-each.difference)
+        raise InputError(f"there is no test of {first!r} against {second!r} in {metric!r}")
 
     @property
     def breakdowns(self) -> list[str]:
@@ -118,20 +134,33 @@ class Comparison:
     def summary(self) -> dict[str, Any]:
         """The figures as plain values; an undefined one is NaN."""
         return {
+            "documents": len(self.space.collection),
+            "too_short": len(self.space) - len(self.space.collection),
+            "without_neighbours": self.systems[0].distortion.without_neighbours,
+            "backend": self.space.backend,
             "systems": self.systems.summary(),
             "tests": self.tests.summary(),
-            "intervals": vars(self.bootstrap) | {"resampled": self.resampled, "units": self.units},
+            "intervals": asdict(self.bootstrap)
+            | {"resampled": self.resampled, "units": self.units},
+            "settings": self.space.describe() | self.systems[0].alignment.settings,
         }
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row for each system."""
         return self.systems.to_frame()
 
+    def document_table(self) -> "pyarrow.Table":
+        """An Arrow table: each document's SD, errors, and neighbours lost and gained."""
+        from .per_document import document_table
+
+        return document_table(self.systems, self._ids, self._labels)
+
     def write_report(self, path: str | os.PathLike[str], *, top: int = 10) -> None:
         """Write a self-contained HTML page, which explains every system."""
-        from ..report.comparison import write_report
+        from ..report.score import Scorecard
+        from ..report.score_page import write_report
 
-        write_report(path, self, {name: self.explain(name, top=top) for name in self._results})
+        write_report(path, Scorecard.of(self, [], [], top))
 
     def __repr__(self) -> str:
         level = (
@@ -139,6 +168,11 @@ class Comparison:
         )
         head = f"Comparison({len(self.space.collection):,} documents, {level})"
         return "\n  ".join([head, *map(repr, self.systems)])
+
+    def _at(self, k: int) -> list[Estimate]:
+        counts = [distortion.at(k).counts for _, distortion in self._results.values()]
+        lost, had = zip(*counts, strict=True)
+        return self.bootstrap.distortions(lost, had[0], self._units).estimates()
 
     def _rates(self, documents: Documents, units: NDArray[np.intp] | None) -> dict[str, Rates]:
         alignments, distortions = zip(*self._results.values(), strict=True)
@@ -150,6 +184,16 @@ class Comparison:
                 [s + d + i for _, s, d, i in counts], [c + s + d for c, s, d, _ in counts], units
             ),
         }
+
+
+def _scored(
+    space: ReferenceSpace, name: str, hypotheses: Any, positions: Any
+) -> tuple[Alignment, Distortion]:
+    try:
+        alignment = space.align(hypotheses, positions=positions)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    return alignment, space.score(alignment.hypotheses, positions=positions)
 
 
 def _estimates(rates: dict[str, Rates]) -> list[dict[str, Estimate]]:
@@ -186,19 +230,15 @@ def compare(
         references = ReferenceSpace(references, **options)
     elif options:
         raise InputError(f"the space is built already, so it cannot take {', '.join(options)}")
-    space = references
-    if ids is not None:
-        ids = ids if hasattr(ids, "to_pylist") else listed(ids, "ids")
-        require_one_each(len(space), len(ids), "ids")
-    results = {}
-    for name, hypotheses in _named(systems).items():
-        try:
-            alignment = space.align(hypotheses)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from error
-        results[name] = alignment, space.score(alignment.hypotheses)
-    labels = {"ids": ids, "groups": groups, "speakers": speakers, "resample": resample}
-    return Comparison(space, results, bootstrap=bootstrap, **labels)
+    given = {"ids": ids, "groups": groups, "speakers": speakers}
+    labels = {what: _kept(references, what) if own is None else own for what, own in given.items()}
+    return Comparison(references, _named(systems), resample=resample, bootstrap=bootstrap, **labels)
+
+
+def _kept(space: ReferenceSpace, what: str) -> list[str] | None:
+    """The ids or labels that a space was built with."""
+    column = space.keys.column if what == "ids" and space.keys else space.labels.get(what)
+    return None if column is None else column.strings()
 
 
 def _named(systems: Any) -> dict[str, Any]:

@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..alignment import Aligner
+from ..alignment.sclite import ScliteLike
 from ..distortion import ReferenceSpace
 from ..errors import InputError, at_least
 from ..runtime import Runtime
 from ..text.normaliser import NormaliserLike
 from .bootstrap import Bootstrap, Estimate
+from .comparison import Comparison
 from .contrasts import Condition, Contrast, matched, wilcoxon
 from .error_table import ErrorTable
 from .findings import Coverage, Findings
 from .frames import Listing
-from .labels import Labels, resampling_units
+from .labels import Labels, listed, require_one_each, resampling_units
 from .long_tail import LongTail
 from .similarity import Similarity, SimilarityLike, as_similarity
 from .split import Split
@@ -37,6 +40,7 @@ class Experiment:
         self,
         references: Any,
         *,
+        ids: Any = None,
         groups: Any = None,
         speakers: Any = None,
         development: Any = None,
@@ -47,7 +51,7 @@ class Experiment:
         confidence: float = 0.95,
         seed: int = 0,
         normaliser: NormaliserLike | None = None,
-        sclite: bool = False,
+        sclite: ScliteLike = False,
         **options: Any,
     ) -> None:
         if cutoff is not None:
@@ -62,16 +66,23 @@ class Experiment:
         labels = Labels.named(len(tokens), groups=groups, speakers=speakers)
         self.split = Split.of(len(tokens), labels.get("groups"), development)
         self.test = np.flatnonzero(~self.split.development)
+        if ids is not None:
+            ids = listed(ids, "ids")
+            require_one_each(len(tokens), len(ids), "ids")
+        self._ids = [i if ids is None else ids[i] for i in self.test.tolist()]
         self.resampled, self._units = resampling_units(
             {what: each[self.test] for what, each in labels.items()}
         )
         try:
-            self.space = ReferenceSpace(tokens.take(self.test), normaliser=normaliser, **options)
+            self.space = ReferenceSpace(
+                tokens.take(self.test), normaliser=normaliser, sclite=sclite, **options
+            )
         except InputError as error:
             raise InputError(f"in the test half, {error}") from error
 
     def run(self, hypotheses: Any) -> Findings:
-        trial = Trial(self.space, self.test, self.aligner.align(hypotheses))
+        heard = self.aligner.read(hypotheses)
+        trial = Trial(self.space, self.test, self.aligner.align(heard))
         errors, seed = trial.errors, self.bootstrap.seed
         seen = errors.counts(self.split.development[errors.documents]) * errors.substituted
         tail = LongTail.of(errors, seen)
@@ -102,7 +113,16 @@ class Experiment:
             for (a, b), gap in zip(sides, differences, strict=True)
         )
         named = dict(zip(choices, found, strict=False))
-        return Findings(named, contrasts, tail, cutoff, coverage, self.test, self._design(trial))
+        whole = partial(self._compare, heard.take(self.test))
+        return Findings(
+            named, contrasts, tail, cutoff, coverage, self.test, self._design(trial), whole
+        )
+
+    def _compare(self, hypotheses: Any, name: str) -> Comparison:
+        units = {} if self._units is None else {self.resampled: self._units}
+        return Comparison(
+            self.space, {name: hypotheses}, ids=self._ids, bootstrap=self.bootstrap, **units
+        )
 
     def _measure(
         self, trial: Trial, runs: list[tuple[str, Mask]], sides: list[Any]
@@ -133,7 +153,7 @@ class Experiment:
             "split": self.split.by,
             "backend": self.space.backend,
             "intervals": vars(self.bootstrap) | {"resampled": self.resampled},
-            "settings": self.space.describe() | {"sclite": self.aligner.sclite},
+            "settings": self.space.describe() | self.aligner.describe(),
         }
 
 

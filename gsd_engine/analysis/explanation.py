@@ -10,6 +10,7 @@ from ..errors import at_least
 from .error_table import ErrorTable
 from .fixes import Fix, error_weights, rank_fixes
 from .frames import Listing
+from .long_tail import LongTail
 from .movers import Mover, rank_movers
 from .repairs import Repairs
 
@@ -24,6 +25,7 @@ class Explanation:
     together: float
     candidates: int
     movers: Listing[Mover]
+    long_tail: LongTail
 
     @classmethod
     def of(
@@ -36,7 +38,8 @@ class Explanation:
         weights = error_weights(repairs, errors)
         pull = np.bincount(errors.documents, weights, len(repairs.alignment))
         fixes = rank_fixes(repairs, errors, weights, top, candidates)
-        return cls(*fixes, rank_movers(repairs, pull, top, id_of))
+        tail = LongTail.of(errors, np.bincount(errors.pairs) * errors.substituted)
+        return cls(*fixes, rank_movers(repairs, pull, top, id_of), tail)
 
     def summary(self) -> dict[str, Any]:
         return {

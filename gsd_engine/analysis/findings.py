@@ -1,6 +1,7 @@
 """What the error conditions show for one system."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from .comparison import Comparison
 from .contrasts import Condition, Contrast
 from .frames import Listing, frame
 from .long_tail import LongTail
@@ -38,6 +40,7 @@ class Findings:
     similarity: Coverage | None
     test: NDArray[np.intp]
     design: dict[str, Any]  # the split and the settings, which systems share
+    _compare: Callable[[str], Comparison]
 
     def __getitem__(self, name: str) -> Condition:
         return self.conditions[name]
@@ -48,6 +51,10 @@ class Findings:
                 return each
         made = [(each.first.name, each.second.name) for each in self.contrasts if each.matched]
         raise InputError(f"the contrasts are {made}; ask for others with `contrasts`")
+
+    def comparison(self, name: str = "hypotheses") -> Comparison:
+        """The whole hypotheses on the test half, for their WER and to `explain` them."""
+        return self._compare(name)
 
     def summary(self) -> dict[str, Any]:
         """The figures as plain values; an undefined one is NaN."""
@@ -65,7 +72,7 @@ class Findings:
 
     def write_report(self, path: str | os.PathLike[str], name: str = "hypotheses") -> None:
         """Write a self-contained HTML page."""
-        from ..report.conditions import write_report
+        from ..report.conditions_page import write_report
 
         write_report(path, {name: self})
 

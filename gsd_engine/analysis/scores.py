@@ -35,10 +35,14 @@ class System(Scores):
 
     alignment: Alignment
     distortion: Distortion
+    by_k: dict[int, Estimate]  # GSD at each further k
 
     def summary(self) -> dict[str, Any]:
-        counts = ("correct", "substitutions", "deletions", "insertions")
-        return super().summary() | {name: getattr(self.alignment, name) for name in counts}
+        counts = self.alignment.summary().items()
+        figures = {name: value for name, value in counts if name not in self.alignment.settings}
+        ks = {self.distortion.k: self.estimates["gsd"]} | self.by_k
+        by_k = [{"k": k} | each.describe("gsd") for k, each in ks.items()]
+        return super().summary() | figures | ({"by_k": by_k} if self.by_k else {})
 
     def __repr__(self) -> str:
         return f"System({self._figures()})"

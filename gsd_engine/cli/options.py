@@ -21,6 +21,7 @@ Sclite = Annotated[
     ),
 ]
 Seed = Annotated[int, Option(min=0, help="Seed of every random draw.")]
+Confidence = Annotated[float, Option(min=0.5, max=0.999, help="Level of the intervals.")]
 Report = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write a self-contained HTML report.")
 ]

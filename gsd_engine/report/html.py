@@ -4,9 +4,11 @@ Everything is built from `element`, which escapes whatever is not already `Marku
 cannot become markup. A page holds no script, and its policy forbids loading anything.
 """
 
+import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
+from textwrap import shorten
 
 from markupsafe import Markup
 
@@ -93,6 +95,15 @@ def table(
     body = element("tbody", *(row("td", cells) for cells in rows))
     caption = element("caption", title) if title else None
     return element("div", element("table", caption, head, body), class_="table")
+
+
+def settings(values: Mapping[str, object]) -> Markup:
+    """What a result depends on, folded away."""
+    rows = [
+        (name, shorten(json.dumps(value, ensure_ascii=False), 400))
+        for name, value in values.items()
+    ]
+    return details("Settings", table(["setting", "value"], rows, labels=2))
 
 
 def write_page(path: str | os.PathLike[str], title: str, *blocks: object) -> None:

@@ -8,7 +8,7 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +19,8 @@ from .html import element
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from ..analysis import Estimate
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3b3b3b", "#8c6d31")
 """Distinct to colour-blind readers too."""
@@ -69,7 +71,7 @@ def plot(
     return element("figure", Markup(svg), element("figcaption", caption))
 
 
-def label(text: object, longest: int = 28) -> str:
+def label(text: object, longest: int = 32) -> str:
     """Users' text, made fit for a tick or a legend."""
     name = "".join(c if c.isprintable() else " " for c in str(text))
     name = name if len(name) <= longest else f"{name[: longest - 1]}…"
@@ -94,6 +96,19 @@ def intervals(
     axes.scatter(values, rows, c=colours, s=24, zorder=3)
     axes.set_yticks(rows, list(map(label, names)))
     axes.set_ylim(len(names) - 0.4, -0.6)
+
+
+def estimates(
+    axes: "Axes",
+    named: Mapping[str, "Estimate"],
+    quantity: str,
+    colours: Sequence[str] | str = COLOURS[0],
+) -> None:
+    """`intervals` of some estimates, along an axis that is labelled `quantity`."""
+    rows = ((each.value, each.low, each.high) for each in named.values())
+    values, lows, highs = zip(*rows, strict=True)
+    intervals(axes, list(named), values, lows, highs, colours)
+    axes.set_xlabel(quantity)
 
 
 def _plain_log_ticks(axes: "Axes") -> None:

@@ -15,6 +15,10 @@ def plain(value: object, style: str = "") -> Text:
     return Text(str(value).translate(_CONTROLS), style)
 
 
+def lines(values: Iterable[object]) -> Text:
+    return Text("\n").join(map(plain, values))
+
+
 def number(value: float | None, spec: str) -> str:
     """Format a number; an undefined one is a dash."""
     return "-" if value is None or math.isnan(value) else format(value, spec)

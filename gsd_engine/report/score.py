@@ -1,0 +1,182 @@
+"""What `score` found, for the terminal and as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+from typing import Any
+
+from ..analysis import Comparison, Estimate
+from ..analysis.bootstrap import RESAMPLES
+from ..analysis.explanation import Explanation
+from ..analysis.frames import Listing
+from ..analysis.scores import Part
+from . import terminal
+from .explanation import fixes_table, movers_table
+from .tables import Table, counted, p_value
+from .terminal import number
+
+_SMALL = 1000  # documents, below which chance alone keeps many neighbours
+_MOST_PAIRS = 6
+FORMATS = {"gsd": ".4f", "wer": ".2%"}
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """A comparison, and the further results that were asked for."""
+
+    comparison: Comparison
+    sources: Sequence[Any]
+    chance: float | None
+    breakdowns: dict[str, Listing[Part]]
+    explanations: dict[str, Explanation]
+
+    @classmethod
+    def of(
+        cls, comparison: Comparison, sources: Sequence[Any], by: Sequence[str], top: int | None
+    ) -> "Scorecard":
+        """Every search happens here. `top` asks for explanations of that length."""
+        space, explained = comparison.space, comparison.systems if top else []
+        return cls(
+            comparison,
+            sources,
+            space.chance(comparison.bootstrap.seed) if len(space.collection) < _SMALL else None,
+            {kind: comparison.breakdown(kind) for kind in by},
+            {each.name: comparison.explain(each.name, top=top or 1) for each in explained},
+        )
+
+    @property
+    def rate(self) -> str:
+        return "CER" if self.comparison.systems[0].alignment.unit == "character" else "WER"
+
+    def summary(self) -> dict[str, Any]:
+        summary = self.comparison.summary()
+        for system in summary["systems"]:
+            if explanation := self.explanations.get(system["name"]):
+                system |= explanation.summary()
+        return summary | {
+            "chance": self.chance,
+            "breakdowns": {kind: parts.summary() for kind, parts in self.breakdowns.items()},
+            "sources": [source.describe() for source in self.sources],
+        }
+
+    def show(self, explained: bool) -> None:
+        tables = [self.scores(), self.errors(), self.tests(_MOST_PAIRS)]
+        tables += [
+            breakdown_table(f"By {kind}", kind, parts) for kind, parts in self.breakdowns.items()
+        ]
+        for name, explanation in self.explanations.items() if explained else []:
+            gsd = self.comparison[name].gsd
+            tables += [fixes_table(name, gsd, explanation), movers_table(name, explanation)]
+        facts = terminal.lines([*self.sources, *self.facts()])
+        terminal.show(facts, *(table.terminal() for table in tables if table.rows))
+
+    def facts(self) -> list[str]:
+        """What the scores were measured on."""
+        space, moved = self.comparison.space, self.comparison.systems[0].distortion
+        settings = space.describe()
+        collection = f"Collection: {counted(len(space.collection), 'document')}, k = {space.k}"
+        if short := len(space) - len(space.collection):
+            collection += f"; {short:,} under {settings['min_words']} words count only for WER"
+        if moved.without_neighbours:
+            collection += f"; {moved.without_neighbours:,} with no neighbour to lose"
+        normaliser, alignment = settings["normaliser"], self.comparison.systems[0].alignment
+        method = [
+            f"Normaliser: {normaliser['rule']}",
+            *[f" with {counted(len(normaliser['replacements']), 'replacement')}"]
+            * bool(normaliser["replacements"]),
+            ", by character" * (alignment.unit == "character"),
+            ". Alignment: sclite" * alignment.settings["sclite"],
+            f". Space: {settings['model'] or settings['weighting']}",
+            f", stemmed ({settings['stem']})" * bool(settings["stem"]),
+            f". Backend: {space.backend}.",
+        ]
+        return [f"{collection}.", "".join(method)]
+
+    def scores(self) -> Table:
+        comparison = self.comparison
+        ks = comparison.systems[0].distortion.ks[1:]
+        rows = [
+            [
+                system.name,
+                *(format(system.estimates[metric], spec) for metric, spec in FORMATS.items()),
+                *(format(system.by_k[k], FORMATS["gsd"]) for k in ks),
+            ]
+            for system in comparison.systems
+        ]
+        notes = [getattr(comparison.bootstrap, "note", None) or self._intervals()]
+        if self.chance is not None:
+            notes.append(
+                f"In a collection this small, wholly wrong transcripts would score a GSD of about "
+                f"{number(self.chance, '.2f')}. Only scores on the same references compare."
+            )
+        return Table(
+            "", ["system", "GSD", self.rate, *(f"GSD, k = {k}" for k in ks)], rows, 1, notes
+        )
+
+    def errors(self) -> Table:
+        counts = ["correct", "substitutions", "deletions", "insertions"]
+        rows = [
+            [
+                system.name,
+                *(f"{getattr(system.alignment, name):,}" for name in counts),
+                number(system.alignment.filler_wer, ".2%"),
+                number(system.alignment.digit_wer, ".2%"),
+            ]
+            for system in self.comparison.systems
+        ]
+        note = "Fillers and digits: the points of WER that involve a filled pause, or a digit."
+        header = ["system", "correct", "subst.", "deleted", "inserted", "fillers", "digits"]
+        return Table("", header, rows, notes=[note])
+
+    def tests(self, most: int) -> Table:
+        """Every pair, or if there are more than `most`, those next to each other in GSD."""
+        ranked = [each.name for each in sorted(self.comparison.systems, key=lambda s: s.gsd)]
+        every = list(combinations(ranked, 2))
+        pairs = every if len(every) <= most else list(pairwise(ranked))
+        rows = []
+        for better, worse in pairs:
+            tests = {metric: self.comparison.test(worse, better, metric) for metric in FORMATS}
+            rows.append([f"{worse} - {better}"])
+            for metric, test in tests.items():
+                gap = _margin(test.difference, FORMATS[metric])
+                rows[-1] += [gap, p_value(test.p_adjusted, 2 / RESAMPLES)]
+        notes = [f"p is adjusted for {len(every)} pairs by Holm's method."] * (len(every) > 1)
+        notes += ["These are adjacent in GSD; --json has every pair."] * (pairs is not every)
+        return Table(
+            "Paired differences",
+            ["", "GSD", "p", self.rate, "p"],
+            rows,
+            1,
+            [" ".join(notes)] * bool(notes),
+        )
+
+    def _intervals(self) -> str:
+        comparison = self.comparison
+        units = counted(comparison.units, comparison.resampled[:-1])
+        return f"In brackets: {comparison.bootstrap.confidence * 100:g}% intervals over {units}."
+
+
+def breakdown_table(title: str, kind: str, parts: Sequence[Part], *notes: str) -> Table:
+    several = len({part.name for part in parts}) > 1
+    rows = [
+        [
+            part.label or "(none)",
+            *[part.name] * several,
+            f"{part.documents:,}",
+            *(format(part.estimates[metric], spec) for metric, spec in FORMATS.items()),
+        ]
+        for part in parts
+    ]
+    header = [
+        "words" if kind == "length" else kind,
+        *["system"] * several,
+        "documents",
+        "GSD",
+        "WER",
+    ]
+    return Table(title, header, rows, 1 + several, notes)
+
+
+def _margin(estimate: Estimate, spec: str) -> str:
+    margin = max(estimate.high - estimate.value, estimate.value - estimate.low)
+    return number(estimate.value, f"+{spec}") + f" ±{margin:{spec}}" * (margin >= 0)

@@ -1,0 +1,51 @@
+"""Tables that are written once, and shown both in the terminal and on a page."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rich.console import Group
+
+from . import terminal
+
+if TYPE_CHECKING:
+    from markupsafe import Markup
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `labels` columns are text and the others figures. `notes` go underneath."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    labels: int = 1
+    notes: Sequence[str] = ()
+
+    def terminal(self) -> Group:
+        grid = terminal.table(self.header, self.rows, self.title, self.labels)
+        return Group(grid, *(terminal.plain(note, "dim") for note in self.notes))
+
+    def html(self) -> "Markup":
+        from . import html
+
+        grid = html.table(self.header, self.rows, self.title, self.labels)
+        return html.element("div", grid, *map(html.note, self.notes))
+
+
+def p_value(p: float, smallest: float) -> str:
+    """Two digits, down to the smallest value that the test can tell from 0.
+
+    >>> p_value(0.0312, 0.001), p_value(1e-9, 0.001)
+    ('0.031', '<0.001')
+    """
+    return "-" if math.isnan(p) else f"<{smallest:g}" if p < smallest else f"{p:.2g}"
+
+
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "group"), counted(1200, "group")
+    ('1 group', '1,200 groups')
+    """
+    return f"{number:,} {noun}{'s' * (number != 1)}"
