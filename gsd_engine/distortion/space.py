@@ -1,7 +1,7 @@
 """The reference space: built once, then used to score any number of hypotheses."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -161,6 +161,7 @@ class ReferenceSpace:
             return self.keys.positions(ids)
         if positions is None:
             return np.arange(len(self))
+        positions = list(positions) if isinstance(positions, Iterator) else positions
         positions = np.atleast_1d(positions.cpu() if hasattr(positions, "cpu") else positions)
         if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
             raise InputError("positions must be a list of whole numbers")
