@@ -11,8 +11,12 @@
 
 namespace gsd {
 
-// The memory that one thread gives to a table, and again to each level of saved lines.
-constexpr int64_t BUDGET = 16 << 20;
+// The memory that one thread gives to a table, and again to each level of saved lines. The fuzzer
+// shrinks it, so that short pairs take the route of long ones.
+#ifndef GSD_BUDGET
+#define GSD_BUDGET (16 << 20)
+#endif
+constexpr int64_t BUDGET = GSD_BUDGET;
 
 inline int64_t parts_for(int64_t line_bytes) {
     return std::clamp<int64_t>(BUDGET / (line_bytes + 1), 4, 64);
