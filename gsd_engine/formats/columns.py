@@ -125,7 +125,8 @@ class Layout:
         return f"(its columns are {', '.join(repr(n[:40]) for n in self.table.column_names[:30])})"
 
     def lacking(self, fault: str) -> InputError:
-        return InputError(f"it has {fault} {self.listing()}")
+        empty = not self.table.column_names
+        return InputError("it is empty" if empty else f"it has {fault} {self.listing()}")
 
     def _is_system(self, name: str) -> bool:
         key, kind = _key(name), self.table[name].type

@@ -97,5 +97,6 @@ def by_alignment(
 
 def _pieces(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
     """Written words, event tags and unspaced characters, which join back into each text."""
-    split = pc.split_pattern(pc.replace_substring_regex(texts, _PIECE, "\0\\0"), "\0")
+    marked = pc.replace_substring_regex(pc.replace_substring(texts, "\0", " "), _PIECE, "\0\\0")
+    split = pc.split_pattern(marked, "\0")
     return split.values, to_numpy(split.offsets).astype(np.int64)

@@ -75,7 +75,8 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     except ValueError as error:
         raise InputError(f"cannot decode it: {error}") from error
     if not found or b"\0" in data:
-        raise InputError(f"it is not text in Unicode or {encoding or 'a Windows code page'}")
+        expected = f"text in Unicode or {encoding or 'a Windows code page'}"
+        raise InputError(f"it holds NUL or other bytes that are not {expected}")
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data, found

@@ -37,11 +37,7 @@ def find_header(data: bytes, known: Callable[[str], bool]) -> Header | None:
 def read_delimited(data: bytes, known: Callable[[str], bool]) -> tuple[pa.Table, Header]:
     """Every cell as text, without any title above the header, empty rows or empty columns."""
     header = find_header(data, known) or _likeliest_header(data)
-    if header.separator != "\t" and b'"' in data:
-        _check_quotes(data, header)
-    columns = _columns(data, header)
-    if header.separator == "\t" and b'"' in data:
-        columns = list(map(_unwrapped, columns))
+    columns = _cells(data, header)
     cells = {}
     for name, column in zip(header.names, columns, strict=True):
         if name in cells:
@@ -78,24 +74,37 @@ def _likeliest_header(data: bytes) -> Header:
     """The first row that has several cells and is as wide as the next; or else the first row."""
     rows = list(_rows(data))
     if not rows:
-        raise InputError("there is no header row")
+        raise InputError("it is empty")
     for row, below in zip(rows, [*rows[1:], rows[-1]], strict=True):
         if sum(map(bool, row.names)) > 1 and len(row.names) == len(below.names):
             return row
     return rows[0]
 
 
-def _check_quotes(data: bytes, header: Header) -> None:
-    """Refuse an unpaired quote, with which a parser would take the next rows for one cell."""
+def _cells(data: bytes, header: Header) -> list[pa.Array]:
+    """In TSV a line is a row, unless the rows only add up with a spreadsheet's quoting."""
+    if b'"' not in data:
+        return _columns(data, header, quoting=False)
+    if header.separator == "\t":
+        try:
+            return list(map(_unwrapped, _columns(data, header, quoting=False)))
+        except InputError:
+            if _unpaired_quote(data, header):
+                raise
+    elif line := _unpaired_quote(data, header):
+        raise InputError(f"on line {line}, a quote opens a cell but does not close it")
+    return _columns(data, header, quoting=True)
+
+
+def _unpaired_quote(data: bytes, header: Header) -> int | None:
+    """The line of the first quote from which a parser would take several cells for one."""
     inner = rb"[^%b\n]" % header.separator.encode()
     quoted = rb'(?<!%b)"(?:[^"]++|"")*+" *+(?!%b)' % (inner, inner)
     sound = re.compile(rb'(?:[^"]++|%b|(?<=%b)")*+' % (quoted, inner)).match(data, header.end)
-    if sound and sound.end() < len(data):
-        line = data.count(b"\n", 0, sound.end()) + 1
-        raise InputError(f"on line {line}, a quote opens a cell but does not close it")
+    return data.count(b"\n", 0, sound.end()) + 1 if sound and sound.end() < len(data) else None
 
 
-def _columns(data: bytes, header: Header) -> list[pa.Array]:
+def _columns(data: bytes, header: Header, quoting: bool) -> list[pa.Array]:
     names = list(map(str, range(len(header.names))))
     faults = []
 
@@ -113,8 +122,8 @@ def _columns(data: bytes, header: Header) -> list[pa.Array]:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=header.separator,
-                quote_char=header.separator != "\t" and '"',
-                newlines_in_values=header.separator != "\t",
+                quote_char=quoting and '"',
+                newlines_in_values=quoting,
                 invalid_row_handler=on_ragged,
             ),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),

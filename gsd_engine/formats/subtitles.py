@@ -12,8 +12,8 @@ from .times import seconds
 from .transcript import Transcript
 
 _FORM = "'00:00:01.000 --> 00:00:02.000'"
-_SRT_MARKUP = r"(?i)</?(?:[biu]|font)(?:\s[^<>]*)?>|\{\\[^{}]*\}"
-_VTT_MARKUP = r"</?(?:[biucv]|lang|ruby|font)(?:[.\s][^<>]*)?>|<[\d:.]+>|<rt>[^<>]*</rt>"
+_SRT_MARKUP = r"(?i)</?(?:[biu]|font)(?:[\s\pZ][^<>]*)?>|\{\\[^{}]*\}"
+_VTT_MARKUP = r"</?(?:[biucv]|lang|ruby|font)(?:[.\s\pZ][^<>]*)?>|<[\d:.]+>|<rt>[^<>]*</rt>"
 
 
 def read_srt(data: bytes) -> Transcript:
@@ -26,7 +26,7 @@ def read_vtt(data: bytes) -> Transcript:
     texts, starts, ends = _cues(data, vtt=True)
     speakers = None
     if b"<" in data:
-        voices = pc.extract_regex(texts, r"^<v(?:\.\S+)?\s+(?P<name>[^<>]*)>").flatten()[0]
+        voices = pc.extract_regex(texts, r"^<v(?:\.\S+)?[\s\pZ]+(?P<name>[^<>]*)>").flatten()[0]
         speakers = filled(voices) if voices.null_count < len(voices) else None
         texts = _without(texts, _VTT_MARKUP)
     if (escaped := to_numpy(pc.match_substring(texts, "&"))).any():

@@ -14,7 +14,8 @@ def seconds(column: pa.Array) -> NDArray[np.float64]:
     """Times given as 75.5, 75,5 or 1:15.5; anything else is NaN."""
     try:
         pc.cast(column[:1], pa.float64(), safe=False)  # failing on a whole column is slow
-        return to_numpy(column.cast(pa.float64(), safe=False), np.nan)
+        values = to_numpy(column.cast(pa.float64(), safe=False), np.nan)
+        return np.where(np.isfinite(values), values, np.nan)
     except pa.ArrowException:
         cells = pc.replace_substring(filled(column.cast(TEXT)), ",", ".")
     hours, minutes, rest = (
