@@ -17,9 +17,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from gsd_engine.factors.model import MixedModel
+from gsd_engine.factors.model import MixedModel, blas_threads
 from gsd_engine.runtime import Runtime
 
 TESTS = Path(__file__).resolve().parents[1] / "tests" / "factors"
@@ -36,13 +35,13 @@ def ami_sample(folder):
 
     result = error_factors(
         read_corpus(folder / "turns_all.tsv.gz"),
-        words=folder / "ref_words.tsv.gz",
+        word_table=folder / "ref_words.tsv.gz",
         speaker_table=folder / "speakers.tsv.gz",
         lexicon="cmudict",
-        model=False,
+        joint=False,
         gsd=False,
     )
-    design = Design.of(result.words)
+    design = Design.of(result.sample)
     rows = np.sort(np.random.default_rng(0).choice(len(design.y), SAMPLE, replace=False))
     return design.x[rows], design.y[rows], {k: v[rows] for k, v in design.groups.items()}
 
@@ -68,7 +67,7 @@ def glmmtmb(x, y, groups):
 
 def ours(x, y, groups):
     start = time.perf_counter()
-    with threadpool_limits(1):
+    with blas_threads(1):
         model = MixedModel(x, y, groups, Runtime(threads=1))
         fit = model.fit()
         return fit, model.estimates(fit), time.perf_counter() - start

@@ -1,11 +1,10 @@
 import pytest
-from threadpoolctl import threadpool_limits
+
+from gsd_engine.factors.model import blas_threads
 
 
-@pytest.fixture(autouse=True, scope="package")
+@pytest.fixture(scope="module")
 def one_blas_thread():
     """The matrices are small, and on a busy machine BLAS's threads only wait for each other."""
-    import scipy.linalg  # noqa: F401  (it brings a second BLAS)
-
-    with threadpool_limits(1):
+    with blas_threads(1):
         yield

@@ -17,6 +17,7 @@ from gsd_engine.factors.model import (
     optimise,
 )
 
+pytestmark = pytest.mark.usefixtures("one_blas_thread")
 GLMMTMB = json.loads(Path(__file__).with_name("glmmtmb.json").read_text())
 
 

@@ -59,7 +59,7 @@ class Laplace:
         adjoint = hessian.solve(cells.by_level(cells.total(direct)), inverse)
         by_word = p - self.y + direct - weights * cells.spread(adjoint)[cells.of_word]
         by_level = (1 - (inverse.diagonal + effects * (effects - 2 * adjoint)) * precision) / 2
-        gradient = np.concatenate([by_word @ self.x, np.bincount(self.sets, by_level * precision)])
+        gradient: Any = np.append(by_word @ self.x, np.bincount(self.sets, by_level * precision))
         return Point(parameters, float(value), gradient, effects, weights, hessian, inverse)
 
     def _modes(
@@ -77,7 +77,7 @@ class Laplace:
                 return effects, odds, p, weights, hessian
             score = cells.by_level(self.errors - cells.total(p)) - effects * precision
             step = hessian.solve(score)
-            decrement, move = score @ step, np.abs(cells.spread(step)).max()
+            decrement, move = float(score @ step), np.abs(cells.spread(step)).max()
             effects = effects + step * (np.log1p(move) / move if move > 1 else 1)
         raise np.linalg.LinAlgError("the random effects did not converge")
 

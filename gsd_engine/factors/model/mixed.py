@@ -1,11 +1,14 @@
 """Logistic regression with up to two crossed random intercepts, by maximum Laplace likelihood."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import threadpool_limits
 
 from ...errors import InputError
 from ...runtime import Runtime
@@ -15,6 +18,16 @@ from .optimise import FitError, inverted, minimise
 
 MAX_LEVELS = 10_000
 """Of the smaller of the two random effects: time grows with its cube and memory with its square."""
+
+_MANY_LEVELS = 2_000  # above this, one factorisation at a time has the memory and the threads
+_BLAS = threading.RLock()
+
+
+@contextmanager
+def blas_threads(count: int) -> Iterator[None]:
+    """BLAS's thread count belongs to the process, so one caller at a time sets and restores it."""
+    with _BLAS, threadpool_limits(count, "blas"):
+        yield
 
 
 class RandomEffect(NamedTuple):
@@ -83,6 +96,8 @@ class MixedModel:
         codes = [coded[name][1] for name in self.levels] + [np.zeros(len(self.y), np.intp)] * 2
         if codes[1].max() >= MAX_LEVELS:
             raise FitError(f"both random effects have more than the limit of {MAX_LEVELS:,} levels")
+        if codes[1].max() >= _MANY_LEVELS:
+            self.runtime = replace(self.runtime, threads=1)
         self.objective = Laplace(self.x, self.y.astype(bool), codes[0], codes[1])
         self.collinear = _dependent(gram(self.x, np.ones(len(self.y))))[0]
 

@@ -31,7 +31,7 @@ def minimise(
     curvature = objective.curvature(point) if curvature is None else curvature
     for _ in range(300):
         step = _direction(point, curvature, free)
-        expected = -point.gradient @ step
+        expected = -float(point.gradient @ step)
         after = _descend(objective, point, step) if expected > TOLERANCE else None
         if after is None and fresh:
             if expected > 1000 * TOLERANCE:

@@ -34,7 +34,8 @@ def eliminate(model: MixedModel, full: Fit, terms: Sequence[Term]) -> tuple[Fit,
     Every removal is decided by refitting. A term is spared its refit only if it could not be the
     one to go even were its likelihood ratio a third of its Wald statistic, which it is close to.
     """
-    fit, removals = full, []
+    fit = full
+    removals: list[Removal] = []
     while True:
         present = [term for term in terms if (term.columns & fit.columns).any()]
         needed = {term.needs for term in present}

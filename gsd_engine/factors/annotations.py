@@ -1,0 +1,177 @@
+"""Matching a table of words (times, tags, flags) to the reference words.
+
+The table's words go through the same tokeniser and are aligned to the references, so it may
+spell, split and omit words in its own way. Only a word that matches gets its row.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..alignment import CORRECT, DELETION, INSERTION, Aligner
+from ..errors import InputError
+from ..formats.arrays import TEXT, filled, positions, strings, to_arrow, whole
+from ..formats.columns import Columns, Layout
+from ..formats.decoding import PathLike, blaming
+from ..formats.files import Reading
+from ..formats.folders import open_source
+from ..formats.times import seconds
+from ..ragged import offsets_of
+from ..text import Tokens
+from .documents import Documents
+from .features import Feature
+from .spoken import Splitter
+from .tables import Joined, labels, listing, opened
+
+_SLACK = 0.1  # seconds around a document in which to look for its words
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation(Joined):
+    """A row such as `kick-off` is two words. Both get its columns, but neither gets its times."""
+
+    starts: NDArray[np.float64]
+    ends: NDArray[np.float64]
+    last: NDArray[np.bool_]  # the word ends its row
+    fragment: NDArray[np.bool_]  # as the row's own spelling marks it
+
+
+def annotate(
+    source: Any, references: Tokens, documents: Documents, splitter: Splitter
+) -> Annotation:
+    name, layout = opened(source, "word_table", _read)
+    with blaming(name):
+        if not (column := layout.find("word") or layout.find("token")):
+            raise InputError(
+                f"it has no word column, only {listing(layout.table.column_names, 20)}"
+            )
+        written = splitter.split(filled(whole(layout.table[column]).cast(TEXT)), "words")
+        starts, ends = _times(layout)
+        owners, runs = _candidates(layout, documents, starts, ends)
+        tokens = _matched(references, written.tokens, owners, runs, splitter)
+        if (tokens < 0).all():
+            raise InputError("none of its words is in the references of the same documents")
+    offsets = written.tokens.offsets
+    rows = np.where(tokens >= 0, np.searchsorted(offsets, tokens, "right") - 1, -1)
+    timed = (rows >= 0) & ((written.tokens.lengths == 1) & (ends > starts))[rows]
+    starts, ends = (np.where(timed, times[rows], np.nan) for times in (starts, ends))
+    last, fragment = (rows >= 0) & [tokens + 1 == offsets[1:][rows], written.fragment[tokens]]
+    return Annotation(name, layout, rows, starts, ends, last, fragment)
+
+
+def _read(path: PathLike) -> pa.Table:
+    """A table as it is, with all its columns; or the words of CTM, TextGrid and the like."""
+    content = open_source(path, Reading(columns=Columns(reference="word"))).parse()
+    if isinstance(content, pa.Table):
+        return content
+    columns = (content if content.words is None else content.words).columns
+    return pa.table(
+        {
+            "word" if name == "texts" else name.removesuffix("s"): (
+                column if isinstance(column, pa.Array) else to_arrow(column)
+            )
+            for name, column in columns.items()
+        }
+    )
+
+
+def _times(layout: Layout) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    absent = np.full(len(layout.table), np.nan)
+    starts, ends, durations = (
+        seconds(whole(layout.table[layout.roles[role]])) if role in layout.roles else absent
+        for role in ("start", "end", "duration")
+    )
+    return starts, (starts + durations if ends is absent else ends).round(9)
+
+
+def _candidates(
+    layout: Layout, documents: Documents, starts: NDArray[np.float64], ends: NDArray[np.float64]
+) -> tuple[Rows, list[Rows]]:
+    """Runs of rows that could be a document's words, and the document of each run."""
+    roles = [role for role in ("id", "recording", "group", "path") if role in layout.roles]
+    if not roles:
+        raise InputError("it has no id column, to say which document each word is in")
+    keys = [labels(role, whole(layout.table[layout.roles[role]])) for role in roles]
+    for key in keys:
+        if ((named := _among(key, documents.ids)) >= 0).any():
+            runs = _runs(named)
+            return np.array([named[run[0]] for run in runs]), runs
+    for key in keys:
+        if ((named := _among(key, documents.recordings.levels)) >= 0).any():
+            return _by_time(layout, documents, named, (starts + ends) / 2)
+    ours, theirs = listing(documents.ids, 3), listing(keys[0].levels, 3)
+    raise InputError(f"no id or recording of the transcripts ({ours}) is among its own ({theirs})")
+
+
+def _among(key: Feature, names: Sequence[str]) -> Rows:
+    return np.append(positions(strings(key.levels), strings(names)), -1)[key.values]
+
+
+def _by_time(
+    layout: Layout, documents: Documents, recordings: Rows, middles: NDArray[np.float64]
+) -> tuple[Rows, list[Rows]]:
+    """The rows name recordings. Each channel or speaker in a document's time is a candidate."""
+    streams = recordings.astype(np.int64)
+    for role in {"channel", "speaker"} & set(layout.roles):
+        voices = labels(role, whole(layout.table[layout.roles[role]]))
+        streams = np.where(
+            recordings >= 0, streams * (len(voices.levels) + 1) + voices.values + 1, -1
+        )
+    members = {
+        documents.recordings.values[run[0]]: run for run in _runs(documents.recordings.values)
+    }
+    owners, runs = [], []
+    for stream in _runs(streams):
+        inside = members[recordings[stream[0]]]
+        if len(inside) == 1:
+            owners.append(inside[0])
+            runs.append(stream)
+            continue
+        if not documents.timed[inside].any() or np.isnan(middles[stream]).all():
+            raise InputError(
+                "it names recordings, not documents, so both it and the references need times"
+            )
+        stream = stream[np.argsort(middles[stream], kind="stable")]
+        inside = inside[documents.timed[inside]]
+        first = np.searchsorted(middles[stream], documents.starts[inside] - _SLACK)
+        last = np.searchsorted(middles[stream], documents.ends[inside] + _SLACK)
+        owners += inside[last > first].tolist()
+        runs += [stream[a:b] for a, b in zip(first, last, strict=True) if b > a]
+    return np.array(owners, np.intp), runs
+
+
+def _runs(codes: NDArray[Any]) -> list[Rows]:
+    """The positions of each code but -1."""
+    order = np.argsort(codes, kind="stable")
+    order = order[codes[order] >= 0]
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(order) else []
+
+
+def _matched(
+    references: Tokens, written: Tokens, owners: Rows, runs: list[Rows], splitter: Splitter
+) -> Rows:
+    """For each reference word, the position of its match in `written.ids`, or -1."""
+    rows = np.concatenate([np.zeros(0, np.intp), *runs])
+    offsets = offsets_of(written.lengths[rows])[offsets_of([len(run) for run in runs])]
+    heard = Tokens(written.take(rows).ids, offsets, written.vocabulary)
+    alignment = Aligner(references, runtime=splitter.runtime).align(heard, owners)
+
+    def places(tokens: Tokens, taken: Rows) -> NDArray[np.int32]:
+        numbers = np.arange(len(tokens.ids), dtype=np.int32)
+        return Tokens(numbers, tokens.offsets, tokens.vocabulary).take(taken).ids
+
+    # A document's best candidate has the most matches, and then the fewest other words.
+    order = np.lexsort((heard.lengths, -alignment.counts[:, CORRECT], owners))
+    best = np.zeros(len(owners), bool)
+    best[order[np.unique(owners[order], return_index=True)[1]]] = True
+    tags = alignment.tags
+    used = (tags == CORRECT) & np.repeat(best, np.diff(alignment.offsets))
+    matches = np.full(len(references.ids), -1)
+    spoken = places(references, owners)[used[tags != INSERTION]]
+    matches[spoken] = places(written, rows)[used[tags != DELETION]]
+    return matches

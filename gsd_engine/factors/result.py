@@ -1,0 +1,125 @@
+"""Everything that was found about one system."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ..errors import require
+from ..formats import write_table
+from ..formats.arrays import repeated
+from .joint import JointModel
+from .retrieval import Recovery
+from .single import Contrast, Curve, TypeRates
+from .speakers import SpeakerCurve
+from .words import Sample, WordTable
+
+if TYPE_CHECKING:
+    import pandas
+
+_LISTED = 50  # of the hardest words or speakers, and of the easiest, in a summary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ErrorFactors:
+    """`left_out` maps whatever is absent, a feature or "model" or "gsd", to the reason."""
+
+    table: WordTable
+    sample: Sample
+    types: dict[str, TypeRates]
+    factors: dict[str, Contrast]
+    curves: dict[str, Curve]
+    model: JointModel | None
+    speaker_curves: dict[str, dict[str, SpeakerCurve]]
+    gsd: float | None
+    retrieval: dict[str, Recovery]
+    left_out: dict[str, str]
+    settings: dict[str, Any]
+
+    @property
+    def iwer(self) -> float:
+        return self.types["total"].iwer
+
+    @property
+    def wer(self) -> float:
+        """Under the same scoring rules: `iwer`, plus any insertions against empty references."""
+        return self.table.alignment.wer
+
+    @property
+    def words(self) -> pa.Table:
+        """One row per reference word."""
+        return self.table.arrow
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """`words` as a pandas data frame."""
+        require("pandas", "pandas")
+        return self.words.to_pandas()
+
+    def write_words(self, path: str | os.PathLike[str]) -> None:
+        """Write `words` as Parquet, CSV or TSV, going by the name."""
+        write_table(self.words, path)
+
+    def write_report(self, path: str | os.PathLike[str], name: str = "hypotheses") -> None:
+        """Write a self-contained HTML page."""
+        from ..report.factors_page import write_report
+
+        write_report(path, {name: self})
+
+    def summary(self) -> dict[str, Any]:
+        """Plain Python values; an undefined number is NaN."""
+
+        def rows(results: dict[str, Any]) -> dict[str, Any]:
+            return {name: asdict(row) for name, row in results.items()}
+
+        errors = self.table.errors
+        return {
+            "iwer": self.iwer,
+            "wer": self.wer,
+            "alpha": errors.alpha,
+            "words": len(errors.steps),
+            "analysed_words": len(self.sample.rows),
+            "insertions_in_empty_references": errors.uncharged,
+            "types": rows(self.types),
+            "factors": rows(self.factors),
+            "curves": rows(self.curves),
+            "model": self._model_summary(),
+            "speaker_curves": {name: rows(each) for name, each in self.speaker_curves.items()},
+            "gsd": self.gsd,
+            "retrieval": rows(self.retrieval),
+            "left_out": self.left_out,
+            "feature_sources": self.table.description.sources,
+            "settings": self.settings,
+        }
+
+    def _model_summary(self) -> dict[str, Any]:
+        if self.model is None:
+            return {"fitted": False, "reason": self.left_out["model"]}
+        summary = {"fitted": True} | asdict(replace(self.model, random={}))
+        summary["eliminated"] = [removal._asdict() for removal in self.model.eliminated]
+        summary["random"] = {
+            name: {
+                "levels": len(levels),
+                "hardest": list(map(asdict, levels[:_LISTED])),
+                "easiest": list(map(asdict, levels[::-1][:_LISTED])),
+            }
+            for name, levels in self.model.random.items()
+        }
+        return summary
+
+    def __repr__(self) -> str:
+        model = f"{len(self.model.coefficients)} coefficients" if self.model else "no model"
+        size = f"{self.types['total'].words:,} words, {len(self.sample.features)} factors"
+        return f"ErrorFactors(iwer={self.iwer:.2%}, {size}, {model})"
+
+
+def stacked_words(systems: Mapping[str, ErrorFactors]) -> pa.Table:
+    """The word tables of some systems as one; with several, a first column names the system."""
+    tables = [result.words for result in systems.values()]
+    if len(tables) > 1:
+        named = zip(systems, tables, strict=True)
+        tables = [
+            table.add_column(0, "system", repeated(name, len(table))) for name, table in named
+        ]
+    return pa.concat_tables(tables, promote_options="default")

@@ -1,0 +1,75 @@
+"""Which hard words matter for search: each factor's share of the errors, and of GSD."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..alignment.counts import rate
+from ..analysis.repairs import Repairs
+from ..distortion import Distortion, ReferenceSpace
+from ..text import Tokens
+from .features import TYPES
+from .spoken import Splitter
+from .words import Sample, WordTable
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """What repairing some words' errors, insertions beside them included, does to GSD."""
+
+    label: str
+    errors: int
+    error_share: float
+    gsd_recovered: float
+    gsd_share: float
+
+
+class Space(ReferenceSpace):
+    """Takes words as this analysis spells them, but scores them as `gsd()` would."""
+
+    def __init__(self, references: Tokens, splitter: Splitter, **options: Any) -> None:
+        self._splitter = splitter
+        super().__init__(splitter.ordinary(references), **options)
+
+    def score(self, hypotheses: Any, **which: Any) -> Distortion:
+        return super().score(self._splitter.ordinary(hypotheses), **which)
+
+
+def recoveries(
+    space: Space, table: WordTable, sample: Sample
+) -> tuple[Distortion, dict[str, Recovery]]:
+    """Real searches, on the documents that each repair changes."""
+    repairs, total = Repairs(space, table.alignment), table.alignment.errors
+    choices = {
+        (name, label): steps
+        for name, label, words in _word_sets(table, sample)
+        if len(steps := table.errors.steps_of(words))
+    }
+    falls, gsd = repairs.recovered_each(list(choices.values())), repairs.distortion.gsd
+    return repairs.distortion, {
+        name: Recovery(label, len(steps), len(steps) / total, fall, rate(fall, gsd))
+        for ((name, label), steps), fall in zip(choices.items(), falls, strict=True)
+    }
+
+
+def _word_sets(table: WordTable, sample: Sample) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
+    """Each word type, flag and level; and the lowest and highest quarter of each number."""
+    types = table.description.types
+    for position, name in enumerate(TYPES):
+        yield f"type={name}", f"type: {name}", types == position
+    for feature in sample.features:
+        sides = []
+        if not feature.numeric:
+            sides = feature.sides()
+        elif feature.modelled:
+            values, name, label = feature.values, feature.name, feature.label
+            low, high = np.nanquantile(values, [0.25, 0.75], method="nearest")
+            sides.append((f"{name}=low", f"{label} ≤ {low:.3g}", values <= low))
+            sides.append((f"{name}=high", f"{label} ≥ {high:.3g}", values >= high))
+        for name, label, chosen in sides:
+            words = np.zeros(len(types), bool)
+            words[sample.rows[chosen]] = True
+            yield name, label, words

@@ -1,0 +1,221 @@
+"""References described once, and any number of systems analysed against them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..alignment import Aligner, Alignment, ScliteLike, Transcripts
+from ..errors import InputError, at_least
+from ..formats import Corpus
+from ..runtime import Progress, Runtime
+from ..text import Normaliser
+from ..text.normaliser import NormaliserLike
+from . import single
+from .describing import Description, Inputs
+from .documents import Documents
+from .features import FILLED_PAUSE, FRAGMENT, GUESS
+from .iwer import WordErrors
+from .joint import joint_model
+from .model import FitError, blas_threads
+from .result import ErrorFactors
+from .retrieval import Space, recoveries
+from .speakers import speaker_curves
+from .spoken import Splitter, Spoken
+from .wordlists import WordLists
+from .words import Column, Sample, WordTable
+
+
+class FactorStudy:
+    """Finds which reference words a recogniser gets wrong, and why.
+
+    `references` is a column of texts, with optional columns of `ids` (default "1", "2"...),
+    `speakers`, `groups` (conversations), `recordings` and times in seconds; or a `Corpus`.
+
+    A table is a file, a data frame, an Arrow table or a dict of columns. `word_table` is one or
+    more with a row per word (times, `pos`, `fragment`, `guess`), or CTM or TextGrid files.
+    `speaker_table` gives `sex`, and `document_table` `corpus`. `factors` adds the user's own:
+    names of those tables' columns, or a mapping from a name to a value for every reference word,
+    or to a function that computes those from the result's `words`. `lexicon` is "cmudict" or a
+    file, `language_model` an ARPA file, and `audio` a folder.
+
+    Deleting a filled pause, fragment or guess is no error unless `strict`; with `sclite`, NIST's
+    markup decides. `space` holds options of `ReferenceSpace`.
+    """
+
+    def __init__(
+        self,
+        references: Any,
+        *,
+        ids: Any = None,
+        speakers: Any = None,
+        groups: Any = None,
+        recordings: Any = None,
+        starts: Any = None,
+        ends: Any = None,
+        word_table: Any = None,
+        speaker_table: Any = None,
+        document_table: Any = None,
+        lexicon: Any = None,
+        language_model: Any = None,
+        audio: Any = None,
+        factors: Sequence[str] | Mapping[str, Column] = (),
+        word_lists: WordLists | None = None,
+        normaliser: NormaliserLike | None = None,
+        strict: bool = False,
+        sclite: ScliteLike = False,
+        contractions: bool = True,
+        joint: bool = True,
+        curve_speakers: Sequence[str] | None = None,
+        gsd: bool = True,
+        space: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        at_least(0, seed=seed)
+        if strict and sclite:
+            raise InputError(
+                "choose strict or sclite: with sclite, the markup says what is optional"
+            )
+        self.runtime, self.seed = Runtime(threads, progress=progress), seed
+        self.strict, self.contractions, self.joint, self.gsd = strict, contractions, joint, gsd
+        self.space = {"threads": threads, "progress": progress} | dict(space or {})
+        about = {"ids": ids, "speakers": speakers, "groups": groups, "recordings": recordings}
+        about |= {"starts": starts, "ends": ends}
+        if isinstance(references, Corpus):
+            about = {k: getattr(references, k) if v is None else v for k, v in about.items()}
+            references = references.references
+        self._custom = factors if isinstance(factors, Mapping) else {}
+        names = [factors] if isinstance(factors, str) else [] if self._custom else list(factors)
+        several = isinstance(word_table, list | tuple)
+        words = word_table if several else [] if word_table is None else [word_table]
+        others = speaker_table, document_table, lexicon, language_model, audio
+        self._inputs = Inputs(words, *others, names, word_lists or WordLists())
+
+        self._sclite = (
+            Aligner(references, normaliser, sclite=sclite, runtime=self.runtime) if sclite else None
+        )
+        self.normaliser = (
+            self._sclite.normaliser if self._sclite else Normaliser.of(normaliser or "default")
+        )
+        self._splitter = Splitter(self.normaliser, self._inputs.lists, self.runtime)
+        self._spoken = self._splitter.split(
+            self._sclite.references if self._sclite else references, "references"
+        )
+        self.documents = Documents.of(len(self._spoken.tokens), **about)
+        self.curve_speakers = None if curve_speakers is None else list(map(str, curve_speakers))
+        if absent := set(self.curve_speakers or ()) - set(self.documents.speakers.levels):
+            raise InputError(f"there is no speaker {min(absent)!r} to draw curves for")
+        self._description: Description | None = None
+        self._space: tuple[Description, Space] | None = None
+
+    def table(self, hypotheses: Any) -> WordTable:
+        """Align one hypothesis to each reference, and charge the errors to words."""
+        description, alignment = self._align(hypotheses)
+        table = WordTable(description, alignment, WordErrors.of(alignment), description.features)
+        return table.with_factors(self._custom)
+
+    def analyse(self, hypotheses: Any) -> ErrorFactors:
+        table = self.table(hypotheses)
+        sample, left_out = table.sample(self.contractions), dict(table.description.left_out)
+        for feature in sample.features:
+            left_out.pop(feature.name, None)
+            values = feature.values[feature.known]
+            if not len(values) or values.min() == values.max():
+                left_out[feature.name] = "does not vary among the full words"
+        sample = replace(sample, features=[f for f in sample.features if f.name not in left_out])
+        contrasts: dict[str, single.Contrast] = {}
+        curves = {}
+        for feature in sample.features:
+            if feature.numeric:
+                curves[feature.name] = single.curve(sample, feature)
+            else:
+                contrasts |= single.contrasts(sample, feature, self.seed)
+        return ErrorFactors(
+            table,
+            sample,
+            single.by_type(table.errors, table.description.types),
+            contrasts,
+            curves,
+            *self._models(sample, left_out),
+            *self._retrieval(table, sample, left_out),
+            left_out,
+            self.describe(),
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """The settings as JSON values."""
+        return {
+            "scoring": "sclite" if self._sclite else "strict" if self.strict else "paper",
+            "normaliser": self.normaliser.describe(),
+            "contractions": self.contractions,
+            "permutations": single.DRAWS,
+            "seed": self.seed,
+            "space": self._space[1].settings.describe() if self._space else None,
+        }
+
+    def _align(self, hypotheses: Any) -> tuple[Description, Alignment]:
+        if self._sclite:  # the reference words depend on the branches that a system takes
+            alignment = self._sclite.align(hypotheses)
+            spoken = Spoken.of(alignment.references, alignment.optional)
+            return Description(spoken, self.documents, self._inputs, self._splitter), alignment
+        if self._description is None:
+            self._description = Description(
+                self._spoken, self.documents, self._inputs, self._splitter
+            )
+        tokens, types = self._description.tokens, self._description.types
+        if not self.strict:
+            tokens = Transcripts.marking(tokens, np.isin(types, [FILLED_PAUSE, FRAGMENT, GUESS]))
+        heard = self._splitter.split(hypotheses, "hypotheses").tokens
+        return self._description, Aligner(tokens, runtime=self.runtime).align(heard)
+
+    def _models(self, sample: Sample, left_out: dict[str, str]) -> tuple[Any, Any]:
+        if not self.joint:
+            left_out["model"] = "not asked for"
+            return None, {}
+        model, numbers = None, [f for f in sample.features if f.numeric and f.modelled]
+        with blas_threads(1):
+            curves = {f.name: speaker_curves(sample, f, self.curve_speakers) for f in numbers}
+            try:
+                model = joint_model(sample, self.runtime)
+            except FitError as error:
+                left_out["model"] = str(error)
+        return model, {name: each for name, each in curves.items() if each}
+
+    def _retrieval(
+        self, table: WordTable, sample: Sample, left_out: dict[str, str]
+    ) -> tuple[Any, Any]:
+        references = table.alignment.references
+        shortest = self.space.get("min_words", 5)
+        if not self.gsd:
+            left_out["gsd"] = "not asked for"
+        elif self._splitter.ordinary(references).lengths.max() < shortest:
+            left_out["gsd"] = f"no reference has {shortest} words"
+        else:
+            if self._space is None or self._space[0] is not table.description:
+                self._space = table.description, Space(references, self._splitter, **self.space)
+            distortion, found = recoveries(self._space[1], table, sample)
+            if not np.isnan(distortion.gsd):
+                return distortion.gsd, found
+            left_out["gsd"] = "no document has a neighbour"
+        return None, {}
+
+
+def error_factors(references: Any, hypotheses: Any = None, **options: Any) -> ErrorFactors:
+    """Analyse one system, with the options of `FactorStudy`.
+
+    If `references` is a `Corpus`, `hypotheses` may name one of its systems, or be left out if it
+    has only one.
+
+    >>> result = error_factors(["um ask for the ref- reference"], ["ask four the reference"])
+    >>> result.types["full word"].iwer, result.types["fragment"].iwer
+    (0.25, 0.0)
+    """
+    if isinstance(references, Corpus) and (hypotheses is None or isinstance(hypotheses, str)):
+        names = [name for name in references.systems if hypotheses in (None, name)]
+        if len(names) != 1:
+            raise InputError(f"name one of the corpus's systems: {', '.join(references.systems)}")
+        hypotheses = references.systems[names[0]]
+    return FactorStudy(references, **options).analyse(hypotheses)
