@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..alignment import Alignment
+from ..alignment import Alignment, DocumentError
 from ..distortion import Distortion, ReferenceSpace
 from ..errors import InputError
 from .bootstrap import Bootstrap, Estimate, Rates
@@ -57,7 +57,7 @@ class Comparison:
         if self._units is not None:
             self.units = int(np.count_nonzero(np.bincount(self._units)))
         self._results = {
-            name: _scored(space, name, each, positions) for name, each in systems.items()
+            name: self._scored(name, each, positions) for name, each in systems.items()
         }
 
         rates, names = self._rates(slice(None), self._units), list(systems)
@@ -169,6 +169,16 @@ class Comparison:
         head = f"Comparison({len(self.space.collection):,} documents, {level})"
         return "\n  ".join([head, *map(repr, self.systems)])
 
+    def _scored(self, name: str, hypotheses: Any, positions: Any) -> tuple[Alignment, Distortion]:
+        try:
+            alignment = self.space.align(hypotheses, positions=positions)
+        except DocumentError as error:
+            position = int(self.space.locate(positions)[error.position])
+            raise error.naming(name, self.id_of(position)) from None
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+        return alignment, self.space.score(alignment.hypotheses, positions=positions)
+
     def _at(self, k: int) -> list[Estimate]:
         counts = [distortion.at(k).counts for _, distortion in self._results.values()]
         lost, had = zip(*counts, strict=True)
@@ -184,16 +194,6 @@ class Comparison:
                 [s + d + i for _, s, d, i in counts], [c + s + d for c, s, d, _ in counts], units
             ),
         }
-
-
-def _scored(
-    space: ReferenceSpace, name: str, hypotheses: Any, positions: Any
-) -> tuple[Alignment, Distortion]:
-    try:
-        alignment = space.align(hypotheses, positions=positions)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-    return alignment, space.score(alignment.hypotheses, positions=positions)
 
 
 def _estimates(rates: dict[str, Rates]) -> list[dict[str, Estimate]]:
@@ -231,7 +231,9 @@ def compare(
     elif options:
         raise InputError(f"the space is built already, so it cannot take {', '.join(options)}")
     given = {"ids": ids, "groups": groups, "speakers": speakers}
-    labels = {what: _kept(references, what) if own is None else own for what, own in given.items()}
+    labels: dict[str, Any] = {
+        what: _kept(references, what) if own is None else own for what, own in given.items()
+    }
     return Comparison(references, _named(systems), resample=resample, bootstrap=bootstrap, **labels)
 
 

@@ -49,6 +49,10 @@ class Contrast:
     difference: Estimate
     p: float
 
+    @property
+    def name(self) -> str:
+        return f"{self.first.name} - {self.second.name}{', matched' if self.matched else ''}"
+
     def summary(self) -> dict[str, Any]:
         sides = {"first": self.first, "second": self.second}
         return (
@@ -64,8 +68,7 @@ class Contrast:
         )
 
     def __repr__(self) -> str:
-        names = f"{self.first.name} - {self.second.name}{', matched' * self.matched}"
-        return f"Contrast({names}: {self.difference:+.4f}, p={self.p:.2g})"
+        return f"Contrast({self.name}: {self.difference:+.4f}, p={self.p:.2g})"
 
 
 def wilcoxon(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:

@@ -56,6 +56,8 @@ class Experiment:
     ) -> None:
         if cutoff is not None:
             at_least(1, cutoff=cutoff)
+        if np.size(options.get("k")) > 1:
+            raise InputError("conditions are measured at one k")
         self.cutoff, self.custom = cutoff, dict(custom or {})
         self.bootstrap = Bootstrap(confidence, seed)
         self.contrasts = _checked(self.custom, list(contrasts), similarity is not None)
@@ -114,12 +116,15 @@ class Experiment:
         )
         named = dict(zip(choices, found, strict=False))
         whole = partial(self._compare, heard.take(self.test))
+        texts = {
+            name: partial(trial.transcripts, each, self.test) for name, each in choices.items()
+        }
         return Findings(
-            named, contrasts, tail, cutoff, coverage, self.test, self._design(trial), whole
+            named, contrasts, tail, cutoff, coverage, self.test, self._design(trial), whole, texts
         )
 
     def _compare(self, hypotheses: Any, name: str) -> Comparison:
-        units = {} if self._units is None else {self.resampled: self._units}
+        units: dict[str, Any] = {} if self._units is None else {self.resampled: self._units}
         return Comparison(
             self.space, {name: hypotheses}, ids=self._ids, bootstrap=self.bootstrap, **units
         )

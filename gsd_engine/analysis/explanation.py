@@ -36,7 +36,7 @@ class Explanation:
         at_least(top, candidates=candidates)
         errors = ErrorTable.of(repairs.alignment)
         weights = error_weights(repairs, errors)
-        pull = np.bincount(errors.documents, weights, len(repairs.alignment))
+        pull = np.bincount(errors.documents, weights, len(repairs.alignment)).astype(float)
         fixes = rank_fixes(repairs, errors, weights, top, candidates)
         tail = LongTail.of(errors, np.bincount(errors.pairs) * errors.substituted)
         return cls(*fixes, rank_movers(repairs, pull, top, id_of), tail)

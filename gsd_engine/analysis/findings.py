@@ -1,7 +1,7 @@
 """What the error conditions show for one system."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..text import Tokens
 from .comparison import Comparison
 from .contrasts import Condition, Contrast
 from .frames import Listing, frame
@@ -41,6 +42,7 @@ class Findings:
     test: NDArray[np.intp]
     design: dict[str, Any]  # the split and the settings, which systems share
     _compare: Callable[[str], Comparison]
+    _transcripts: Mapping[str, Callable[[], Tokens]]
 
     def __getitem__(self, name: str) -> Condition:
         return self.conditions[name]
@@ -51,6 +53,11 @@ class Findings:
                 return each
         made = [(each.first.name, each.second.name) for each in self.contrasts if each.matched]
         raise InputError(f"the contrasts are {made}; ask for others with `contrasts`")
+
+    def transcripts(self, condition: str) -> list[list[str]]:
+        """The words of each test document in a condition."""
+        tokens = self._transcripts[condition]()
+        return list(map(tokens.words, range(len(tokens))))
 
     def comparison(self, name: str = "hypotheses") -> Comparison:
         """The whole hypotheses on the test half, for their WER and to `explain` them."""

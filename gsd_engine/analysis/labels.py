@@ -81,10 +81,11 @@ def require_one_each(references: int, found: int, what: str) -> None:
 
 def _encoded(values: Any, what: str) -> tuple[list[Any], NDArray[np.integer]]:
     """The distinct values, and which of them each document has."""
-    if hasattr(values, "dictionary_encode") and hasattr(values, "buffers") and len(values):
-        encoded = values.dictionary_encode(null_encoding="encode")  # one Arrow array
-        if not encoded.null_count:
-            return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices)
+    if hasattr(values, "dictionary_decode"):  # its dictionary may hold unused values
+        values = values.dictionary_decode()
+    if hasattr(values, "buffers") and len(values) and not values.null_count:  # one Arrow array
+        encoded = values.dictionary_encode()
+        return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices).astype(np.intp)
     numbers: dict[Any, int] = {}
     try:
         indices = [numbers.setdefault(value, len(numbers)) for value in listed(values, what)]

@@ -25,7 +25,7 @@ class LongTail:
         """`counts` is the number of substitutions for each pair of `errors`."""
         ranked = np.sort(counts[counts > 0])[::-1]
         leaders = np.flatnonzero(counts >= ranked[:_COMMONEST].min(initial=len(errors.steps) + 1))
-        rows = ((*errors.words(pair), int(counts[pair])) for pair in leaders)
+        rows = ((*errors.words(pair), int(counts[pair])) for pair in leaders.tolist())
         return cls(ranked, heapq.nsmallest(_COMMONEST, rows, key=lambda row: (-row[2], row)))
 
     @property

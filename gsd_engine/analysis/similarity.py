@@ -1,7 +1,9 @@
 """How alike in meaning two words are. Only the order of the ratings matters to a condition."""
 
+import csv
 import math
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
@@ -59,23 +61,29 @@ class Ratings:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Ratings":
-        """From a table whose first three columns are a word, a word and their rating.
+        """From rows of a word, a word and their rating, with or without a header."""
+        from ..formats import read_text
 
-        It needs no header.
-        """
-        from ..formats import read_table
-
-        table = read_table(path)
-        if table.num_columns < 3:
-            raise InputError(f"{path} must have three columns: a word, a word and their rating")
-        columns = [[name, *table[i].to_pylist()] for i, name in enumerate(table.column_names[:3])]
+        lines = [line for line in read_text(path).splitlines() if line.strip(" \t;,")]
+        sniffer = csv.Sniffer()
+        sniffer.preferred = list("\t;, ")
         ratings = {}
-        for row, (first, second, rating) in enumerate(zip(*columns, strict=True)):
-            try:
-                ratings[str(first), str(second)] = _number(_decimal(rating), first, second)
-            except InputError as error:
-                if row:  # the first may be a header
-                    raise InputError(f"{path}: {error}") from error
+        try:
+            separator = sniffer.sniff("".join(lines[:1])[:1000], "\t;, ").delimiter
+            for row, cells in enumerate(
+                csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            ):
+                if len(cells) < 3:
+                    raise InputError(f"the row {cells!r:.80} does not have three columns")
+                first, second, rating = (cell.strip() for cell in cells[:3])
+                if row or not re.search(r"[^\W\deE]", rating):  # else a header
+                    ratings[first, second] = _number(
+                        rating.replace(",", ".") or None, first, second
+                    )
+        except (csv.Error, InputError) as error:
+            raise InputError(f"{path} must hold rows of word, word, rating: {error}") from error
+        if not ratings:
+            raise InputError(f"{path} rates no pair")
         return cls(ratings, os.path.basename(path))
 
     def normalised(self, normaliser: Normaliser) -> "Ratings":
@@ -119,11 +127,6 @@ def as_similarity(given: SimilarityLike, normaliser: Normaliser) -> Similarity:
         "similarity must be Roget.read(path), ModelSimilarity(name), Ratings.read(path), a mapping "
         f"from pairs of words to numbers or a function of two words, not {given!r:.60}"
     )
-
-
-def _decimal(cell: Any) -> Any:
-    """A cell as `float` reads it, whichever decimal mark it has; None if it is blank."""
-    return cell.replace(",", ".").strip() or None if isinstance(cell, str) else cell
 
 
 def _number(rating: Any, first: str, second: str) -> float:

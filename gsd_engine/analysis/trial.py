@@ -41,13 +41,17 @@ class Trial:
         self.eligible = collection[errors.documents] & (words[errors.steps] >= 0)
         self.idf = idf_of(space.word_idf, words[errors.steps])
 
-    def lost(self, chosen: Mask) -> NDArray[np.int64]:
-        """How many neighbours each test document loses with the chosen errors added back."""
+    def transcripts(self, chosen: Mask, documents: NDArray[np.intp]) -> Tokens:
+        """Some documents' correct words, with the chosen errors added back."""
         kept = self._right.copy()
         kept[self.errors.steps[chosen]] = True
+        return self._steps.keep(kept).take(documents)
+
+    def lost(self, chosen: Mask) -> NDArray[np.int64]:
+        """How many neighbours each test document loses with the chosen errors added back."""
         touched = np.flatnonzero(np.bincount(self.errors.documents[chosen]))
         positions = np.searchsorted(self.test, touched)
-        moved = self.space.score(self._steps.keep(kept).take(touched), positions=positions)
+        moved = self.space.score(self.transcripts(chosen, touched), positions=positions)
         lost = self.correct.counts[0].copy()
         lost[positions] = moved.counts[0]
         return lost
@@ -60,10 +64,10 @@ class Trial:
     ) -> dict[str, Mask]:
         """The errors that each predicate accepts. `counts` and `ratings` are per pair."""
         pairs = self.errors.pairs[self.eligible]
-        columns = counts[pairs], ratings[pairs], self.idf[self.eligible]
-        columns += (self.errors.documents[self.eligible],)  # type: ignore[assignment]
+        documents = self.errors.documents[self.eligible]
+        columns = pairs, counts[pairs], ratings[pairs], self.idf[self.eligible], documents
         answers = []
-        for pair, *figures in zip(*(c.tolist() for c in (pairs, *columns)), strict=True):
+        for pair, *figures in zip(*(column.tolist() for column in columns), strict=True):
             words = self.errors.words(pair)
             error = Error(kind_of(*words), *words, *figures)
             answers += [bool(accepts(error)) for accepts in predicates.values()]

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from ..errors import InputError
+from .align import naming_documents
 from .inputs import InputOptions
 from .options import (
     Confidence,
     Json,
     Report,
-    Sclite,
+    ScliteOptions,
     SearchOptions,
     Seed,
     SpaceOptions,
@@ -66,6 +67,7 @@ def conditions(
     space: SpaceOptions,
     search: SearchOptions,
     scale: ScaleOptions,
+    nist: ScliteOptions,
     similarity: SimilarityOptions,
     cutoff: Annotated[
         int | None,
@@ -83,7 +85,6 @@ def conditions(
             show_default="every other group",
         ),
     ] = None,
-    sclite: Sclite = False,
     confidence: Confidence = 0.95,
     seed: Seed = 0,
     json: Json = False,
@@ -95,27 +96,32 @@ def conditions(
     from ..runtime import Runtime
 
     check_outputs([report], inputs, text, space, scale, similarity)
+    sclite = nist.build()
     with working() as progress, scale.backend(search) as backend:
         normaliser, measure = text.build(sclite), similarity.build()
         corpus = inputs.read(normaliser, sclite, Runtime(search.threads, progress=progress))
-        experiment = Experiment(
-            corpus.references,
-            ids=corpus.ids if report else None,
-            groups=corpus.groups,
-            speakers=corpus.speakers,
-            development=development,
-            cutoff=cutoff,
-            similarity=measure,
-            confidence=confidence,
-            seed=seed,
-            normaliser=normaliser,
-            sclite=sclite,
-            backend=backend,
-            threads=search.threads,
-            progress=progress,
-            **space.given(),
-        )
-        systems = {name: experiment.run(column) for name, column in corpus.systems.items()}
+        with naming_documents(corpus, ""):
+            experiment = Experiment(
+                corpus.references,
+                ids=corpus.ids if report else None,
+                groups=corpus.groups,
+                speakers=corpus.speakers,
+                development=development,
+                cutoff=cutoff,
+                similarity=measure,
+                confidence=confidence,
+                seed=seed,
+                normaliser=normaliser,
+                sclite=sclite,
+                backend=backend,
+                threads=search.threads,
+                progress=progress,
+                **space.given(),
+            )
+        systems = {}
+        for name, column in corpus.systems.items():
+            with naming_documents(corpus, name):
+                systems[name] = experiment.run(column)
         if report:
             from ..report.conditions_page import write_report
 

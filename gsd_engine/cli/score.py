@@ -13,7 +13,7 @@ from .options import (
     Confidence,
     Json,
     Report,
-    Sclite,
+    ScliteOptions,
     SearchOptions,
     Seed,
     SpaceOptions,
@@ -57,9 +57,9 @@ def score(
     options: SpaceOptions,
     search: SearchOptions,
     scale: ScaleOptions,
+    nist: ScliteOptions,
     analysis: AnalysisOptions,
     sample: Sample = None,
-    sclite: Sclite = False,
     confidence: Confidence = 0.95,
     seed: Seed = 0,
     json: Json = False,
@@ -86,7 +86,7 @@ def score(
     check_outputs([per_document, report], inputs, text, options, scale)
     with working() as progress, scale.backend(search) as backend:
         running = {"backend": backend, "threads": search.threads, "progress": progress}
-        space, corpus = open_space(inputs, text, options, sclite, **running)
+        space, corpus = open_space(inputs, text, options, nist.build(), **running)
         bootstrap, systems, positions = Bootstrap(confidence, seed), corpus.systems, None
         if sample:
             from ..pipelines.sampling import Sampling

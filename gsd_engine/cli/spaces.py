@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from .align import naming_documents
 from .inputs import InputOptions
 from .options import SpaceOptions, TextOptions
 
@@ -30,9 +31,10 @@ def open_space(
     normaliser, settings, path = text.build(sclite), options.given(), inputs.files[0]
     if not is_archive(path):
         corpus = inputs.read(normaliser, sclite, Runtime(search["threads"]))
-        space = ReferenceSpace(
-            corpus.references, normaliser=normaliser, sclite=sclite, **settings, **search
-        )
+        with naming_documents(corpus, path):
+            space = ReferenceSpace(
+                corpus.references, normaliser=normaliser, sclite=sclite, **settings, **search
+            )
         return space, corpus
     if settings or sclite or text != TextOptions():
         raise InputError(

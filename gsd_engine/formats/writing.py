@@ -28,7 +28,9 @@ def write_table(table: Any, path: PathLike) -> None:
     """
     if isinstance(table, dict):
         table = {name: _as_arrow(column) for name, column in table.items()}
-    table, name = pa.table(table), Path(path).name.lower()
+    if not isinstance(table, pa.Table):  # converting one would import pandas
+        table = pa.table(table)
+    name = Path(path).name.lower()
     separator = "," if name.removesuffix(".gz").endswith(".csv") else "\t"
     if str(path) == STDIN:
         sys.stdout.buffer.writelines(_delimited(table, separator))

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 
 from ..analysis.long_tail import LongTail
-from ..analysis.scores import System
+from ..analysis.scores import Part, System
 from . import plots
 
 if TYPE_CHECKING:
@@ -72,13 +72,29 @@ def sd_against_wer(scored: Sequence[System]) -> Markup:
     return plots.plot(f"Mean SD at each word error rate.{discs}", draw)
 
 
+def by_length(parts: Sequence[Part]) -> Markup:
+    def draw(axes: "Axes") -> None:
+        names = list(dict.fromkeys(part.name for part in parts))
+        for i, name in enumerate(names):
+            bands = [part for part in parts if part.name == name and part.scored]
+            at = np.arange(len(bands)) + 0.4 * ((i + 0.5) / len(names) - 0.5)
+            gsds = [part.estimates["gsd"] for part in bands]
+            colour = plots.colour(i)
+            axes.vlines(at, [each.low for each in gsds], [each.high for each in gsds], colour)
+            axes.plot(at, [each.value for each in gsds], ".", color=colour, label=plots.label(name))
+        axes.set_xticks(range(len(bands)), [part.label for part in bands], fontsize=8)
+        axes.set(xlabel="words in the reference", ylabel="GSD")
+        _legend(axes, len(names))
+
+    return plots.plot("GSD by document length, with intervals.", draw)
+
+
 def long_tails(tails: Mapping[str, LongTail], caption: str, cutoff: int | None = None) -> Markup:
     def draw(axes: "Axes") -> None:
         for i, (name, tail) in enumerate(tails.items()):
             starts = np.flatnonzero(np.diff(tail.counts, prepend=0))  # a step per distinct count
             steps = tail.counts[starts], np.append(starts, tail.pairs) + 1
-            style = {"color": plots.colour(i), "label": plots.label(name), "linewidth": 1.5}
-            axes.stairs(*steps, baseline=None, **style)
+            axes.stairs(*steps, baseline=None, color=plots.colour(i), label=plots.label(name))
         if cutoff:
             axes.axhline(cutoff, color=plots.GREY, linestyle="--", linewidth=1)
             axes.annotate(

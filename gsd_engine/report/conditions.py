@@ -8,7 +8,7 @@ from ..analysis import Findings
 from ..analysis.contrasts import Condition
 from ..analysis.experiment import TABLE_1, TABLE_2
 from . import terminal
-from .tables import Table, counted, p_value
+from .tables import Table, counted, margin, p_value
 from .terminal import number
 
 NO_TABLE_2 = (
@@ -43,7 +43,7 @@ def design(findings: Findings) -> str:
     return (
         f"Split by {_HALVES[split['split']]}: {split['development_documents']:,} development "
         f"documents, and a test collection of {split['documents']:,}"
-        f"{f' (not scored: {omitted})' * bool(omitted)}. Backend: {split['backend']}. "
+        f"{omitted and f' (not scored: {omitted})'}. Backend: {split['backend']}. "
         f"{intervals['confidence'] * 100:g}% intervals resample {intervals['resampled']}."
     )
 
@@ -93,12 +93,15 @@ def _conditions(title: str, findings: Findings, names: Sequence[str], *notes: st
 def _contrasts(findings: Findings) -> Table:
     rows = [
         [
-            "  matched" if each.matched else f"{each.first.name} - {each.second.name}",
-            f"{each.first.errors:,} : {each.second.errors:,}",
-            f"{each.difference:+.4f}",
+            each.name,
+            f"{each.first.errors:,}:{each.second.errors:,}",
+            margin(each.difference, ".4f"),
             p_value(each.p, 1e-300),
         ]
         for each in findings.contrasts
     ]
-    note = "A matched contrast adds back equally many errors on each side, at each level of idf."
-    return Table("Contrasts", ["contrast", "errors", "GSD", "Wilcoxon p"], rows, notes=[note])
+    note = (
+        "p is from Wilcoxon's signed-rank test. A matched contrast adds back equally many errors "
+        "on each side, at each level of idf."
+    )
+    return Table("Contrasts", ["contrast", "errors", "GSD", "p"], rows, notes=[note])

@@ -89,10 +89,7 @@ def _section(name: str, findings: Findings) -> Markup:
 
 
 def _gaps(axes: "Axes", findings: Findings) -> None:
-    gaps = {
-        f"{each.first.name} - {each.second.name}{', matched' * each.matched}": each.difference
-        for each in findings.contrasts
-    }
+    gaps = {each.name: each.difference for each in findings.contrasts}
     axes.axvline(0, color=plots.GREY, linewidth=1)
     colours = [plots.colour(each.matched) for each in findings.contrasts]
     plots.estimates(axes, gaps, "difference in GSD", colours)

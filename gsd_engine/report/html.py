@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from textwrap import shorten
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ..files import replacing
 
@@ -45,7 +45,7 @@ def element(tag: str, *children: object, **attributes: object) -> Markup:
         for name, value in attributes.items()
         if value is not None
     )
-    content = Markup().join(child for child in children if child is not None)
+    content = Markup().join(escape(child) for child in children if child is not None)
     return Markup("<{0}{1}>{2}</{0}>").format(tag, settings, content)
 
 
@@ -109,7 +109,7 @@ def settings(values: Mapping[str, object]) -> Markup:
 def write_page(path: str | os.PathLike[str], title: str, *blocks: object) -> None:
     """Write a whole page; a failure leaves what was at `path` as it was."""
     style = Markup(files(__package__).joinpath("page.css").read_text("utf-8"))
-    body = Markup("\n").join(block for block in blocks if block is not None)
+    body = Markup("\n").join(escape(block) for block in blocks if block is not None)
     with replacing(path) as scratch:
         page = _PAGE.format(title=title, style=style, body=body)
         scratch.write_text(page, "utf-8", errors="replace")

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import Any
 
-from ..analysis import Comparison, Estimate
+from ..analysis import Comparison
 from ..analysis.bootstrap import RESAMPLES
 from ..analysis.explanation import Explanation
 from ..analysis.frames import Listing
 from ..analysis.scores import Part
 from . import terminal
 from .explanation import fixes_table, movers_table
-from .tables import Table, counted, p_value
+from .tables import Table, counted, margin, p_value
 from .terminal import number
 
 _SMALL = 1000  # documents, below which chance alone keeps many neighbours
+_FEW_UNITS = 10
 _MOST_PAIRS = 6
 FORMATS = {"gsd": ".4f", "wer": ".2%"}
 
@@ -62,7 +63,7 @@ class Scorecard:
     def show(self, explained: bool) -> None:
         tables = [self.scores(), self.errors(), self.tests(_MOST_PAIRS)]
         tables += [
-            breakdown_table(f"By {kind}", kind, parts) for kind, parts in self.breakdowns.items()
+            self.breakdown(f"By {kind}", kind, parts) for kind, parts in self.breakdowns.items()
         ]
         for name, explanation in self.explanations.items() if explained else []:
             gsd = self.comparison[name].gsd
@@ -80,17 +81,17 @@ class Scorecard:
         if moved.without_neighbours:
             collection += f"; {moved.without_neighbours:,} with no neighbour to lose"
         normaliser, alignment = settings["normaliser"], self.comparison.systems[0].alignment
-        method = [
-            f"Normaliser: {normaliser['rule']}",
-            *[f" with {counted(len(normaliser['replacements']), 'replacement')}"]
-            * bool(normaliser["replacements"]),
-            ", by character" * (alignment.unit == "character"),
-            ". Alignment: sclite" * alignment.settings["sclite"],
-            f". Space: {settings['model'] or settings['weighting']}",
-            f", stemmed ({settings['stem']})" * bool(settings["stem"]),
-            f". Backend: {space.backend}.",
-        ]
-        return [f"{collection}.", "".join(method)]
+        method = f"Normaliser: {normaliser['rule']}"
+        if normaliser["replacements"]:
+            method += f" with {counted(len(normaliser['replacements']), 'replacement')}"
+        if alignment.unit == "character":
+            method += ", by character"
+        if alignment.settings["sclite"]:
+            method += ". Alignment: sclite"
+        method += f". Space: {settings['model'] or settings['weighting']}"
+        if settings["stem"]:
+            method += f", stemmed ({settings['stem']})"
+        return [f"{collection}.", f"{method}. Backend: {space.backend}."]
 
     def scores(self) -> Table:
         comparison = self.comparison
@@ -138,45 +139,32 @@ class Scorecard:
             tests = {metric: self.comparison.test(worse, better, metric) for metric in FORMATS}
             rows.append([f"{worse} - {better}"])
             for metric, test in tests.items():
-                gap = _margin(test.difference, FORMATS[metric])
+                gap = margin(test.difference, FORMATS[metric])
                 rows[-1] += [gap, p_value(test.p_adjusted, 2 / RESAMPLES)]
-        notes = [f"p is adjusted for {len(every)} pairs by Holm's method."] * (len(every) > 1)
-        notes += ["These are adjacent in GSD; --json has every pair."] * (pairs is not every)
-        return Table(
-            "Paired differences",
-            ["", "GSD", "p", self.rate, "p"],
-            rows,
-            1,
-            [" ".join(notes)] * bool(notes),
+        notes = (
+            [f"p is adjusted for {len(every)} pairs by Holm's method."] if len(every) > 1 else []
         )
+        if len(pairs) < len(every):
+            notes.append("These pairs are adjacent in GSD; --json has them all.")
+        return Table("Paired differences", ["", "GSD", "p", self.rate, "p"], rows, 1, notes)
 
     def _intervals(self) -> str:
         comparison = self.comparison
         units = counted(comparison.units, comparison.resampled[:-1])
-        return f"In brackets: {comparison.bootstrap.confidence * 100:g}% intervals over {units}."
+        note = f"In brackets: {comparison.bootstrap.confidence * 100:g}% intervals over {units}."
+        if comparison.units < 2:
+            return f"There is no interval over {units}."
+        return f"{note} So few make them rough." if comparison.units < _FEW_UNITS else note
 
-
-def breakdown_table(title: str, kind: str, parts: Sequence[Part], *notes: str) -> Table:
-    several = len({part.name for part in parts}) > 1
-    rows = [
-        [
-            part.label or "(none)",
-            *[part.name] * several,
-            f"{part.documents:,}",
-            *(format(part.estimates[metric], spec) for metric, spec in FORMATS.items()),
+    def breakdown(self, title: str, kind: str, parts: Sequence[Part], *notes: str) -> Table:
+        labels = 2 if len(self.comparison.systems) > 1 else 1
+        rows = [
+            [
+                *[part.label or "(none)", part.name][:labels],
+                f"{part.documents:,}",
+                *(format(part.estimates[metric], spec) for metric, spec in FORMATS.items()),
+            ]
+            for part in parts
         ]
-        for part in parts
-    ]
-    header = [
-        "words" if kind == "length" else kind,
-        *["system"] * several,
-        "documents",
-        "GSD",
-        "WER",
-    ]
-    return Table(title, header, rows, 1 + several, notes)
-
-
-def _margin(estimate: Estimate, spec: str) -> str:
-    margin = max(estimate.high - estimate.value, estimate.value - estimate.low)
-    return number(estimate.value, f"+{spec}") + f" ±{margin:{spec}}" * (margin >= 0)
+        names = ["words" if kind == "length" else kind, "system"][:labels]
+        return Table(title, [*names, "documents", "GSD", self.rate], rows, labels, notes)

@@ -1,26 +1,30 @@
 """What `score` found, as a page."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 from markupsafe import Markup
 
+from ..analysis.frames import Listing
+from ..analysis.scores import Part, System
 from . import charts, documents, html
 from .explanation import fixes_table
-from .score import Scorecard, breakdown_table
+from .score import FORMATS, Scorecard
 from .tables import counted
 from .terminal import number
 
 _MOST_CARDS = 10
 _MOST_PAIRS = 66
-_MOST_LABELS = 150
+_MOST_ROWS = 150
 
 
 def write_report(path: str | os.PathLike[str], card: Scorecard) -> None:
     comparison = card.comparison
     systems, tests = comparison.systems, card.tests(_MOST_PAIRS)
     tails = {name: explanation.long_tail for name, explanation in card.explanations.items()}
+    parts = {by: comparison.breakdown(by, _most_labels(card)) for by in comparison.breakdowns}
     html.write_page(
         path,
         "How much recognition errors distort the collection",
@@ -45,9 +49,10 @@ def write_report(path: str | os.PathLike[str], card: Scorecard) -> None:
             html.columns(
                 charts.distribution({system.name: system.distortion.sd for system in systems}),
                 charts.sd_against_wer(systems),
+                charts.by_length(parts["length"]),
                 charts.long_tails(tails, "The long tail of substitution pairs, commonest first."),
             ),
-            *(_breakdown(card, kind) for kind in comparison.breakdowns),
+            *(_breakdown(card, kind, each) for kind, each in parts.items()),
         ),
         html.section(
             "The costliest errors and the worst documents",
@@ -91,16 +96,30 @@ def _figures(card: Scorecard) -> list[tuple[str, str, str]]:
     sd = system.distortion.sd[~np.isnan(system.distortion.sd)]
     scored = f"of {counted(len(sd), 'scored document')}"
     return [
-        ("GSD", number(system.gsd, ".4f"), system.name),
-        (card.rate, number(system.wer, ".2%"), counted(system.alignment.errors, "error")),
+        ("GSD", number(system.gsd, ".4f"), _bounds(system, "gsd")),
+        (card.rate, number(system.wer, ".2%"), _bounds(system, "wer")),
         ("Kept every neighbour", f"{np.count_nonzero(sd == 0):,}", scored),
         ("Lost every neighbour", f"{np.count_nonzero(sd == 1):,}", scored),
     ]
 
 
-def _breakdown(card: Scorecard, kind: str) -> Markup:
-    largest = max(_MOST_LABELS // len(card.comparison.systems), 50)
-    parts = card.comparison.breakdown(kind, largest)
-    cut = len(parts) == largest * len(card.comparison.systems)
-    notes = [f"The {largest} with the most documents; --by {kind} lists them all."] * cut
-    return html.details(f"By {kind}", breakdown_table("", kind, parts, *notes).html())
+def _bounds(system: System, metric: str) -> str:
+    each, spec = system.estimates[metric], FORMATS[metric]
+    return "" if np.isnan(each.low) else f"interval {each.low:{spec}} to {each.high:{spec}}"
+
+
+def _breakdown(card: Scorecard, kind: str, parts: Listing[Part]) -> Markup:
+    if kind == "length":
+        return html.details("By length", card.breakdown("", kind, parts).html())
+    totals: Counter[str] = Counter()
+    for part in parts:
+        totals[part.label] += np.nan_to_num(part.gsd)
+    note = "Highest GSD first."
+    if len(totals) == _most_labels(card):
+        note += f" These {len(totals)} have the most documents; --by {kind} lists them all."
+    table = card.breakdown("", kind, sorted(parts, key=lambda part: -totals[part.label]), note)
+    return html.details(f"By {kind}", table.html())
+
+
+def _most_labels(card: Scorecard) -> int:
+    return max(_MOST_ROWS // len(card.comparison.systems), 50)

@@ -12,6 +12,8 @@ from . import terminal
 if TYPE_CHECKING:
     from markupsafe import Markup
 
+    from ..analysis import Estimate
+
 
 @dataclass(frozen=True)
 class Table:
@@ -41,6 +43,13 @@ def p_value(p: float, smallest: float) -> str:
     ('0.031', '<0.001')
     """
     return "-" if math.isnan(p) else f"<{smallest:g}" if p < smallest else f"{p:.2g}"
+
+
+def margin(estimate: "Estimate", spec: str) -> str:
+    """A signed difference, and how far its interval reaches."""
+    value = terminal.number(estimate.value, f"+{spec}")
+    reach = max(estimate.high - estimate.value, estimate.value - estimate.low)
+    return value if math.isnan(reach) else f"{value} ±{reach:{spec}}"
 
 
 def counted(number: int, noun: str) -> str:
