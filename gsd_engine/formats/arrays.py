@@ -3,7 +3,8 @@
 Arrow's own converters import pandas, which takes longer than scoring a small corpus.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -122,3 +123,21 @@ def gathered(texts: pa.Array, owners: NDArray[Any], count: int, separator: str =
 def changes(labels: NDArray[Any]) -> NDArray[np.intp]:
     """Where each run of equal labels starts. Labels are not negative."""
     return np.flatnonzero(np.diff(labels, prepend=-1))
+
+
+def stacked(parts: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """Columns of text or numbers, end to end. Text is copied as it comes, so parts can be freed."""
+    numbers: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
+    texts: defaultdict[str, bytearray] = defaultdict(bytearray)
+    for part in parts:
+        for name, column in part.items():
+            if isinstance(column, pa.Array):
+                _, ends, data = column.buffers()
+                offsets = np.frombuffer(ends, np.int64, len(column) + 1, 8 * column.offset)
+                texts[name] += memoryview(data or b"")[offsets[0] : offsets[-1]]
+                column = np.diff(offsets)
+            numbers[name].append(column)
+    columns = {name: np.concatenate(pieces) for name, pieces in numbers.items()}
+    return columns | {
+        name: packed(texts[name], np.append(0, columns[name].cumsum())) for name in texts
+    }

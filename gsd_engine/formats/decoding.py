@@ -1,5 +1,6 @@
 """A file's bytes, and those bytes as UTF-8 with Unix line ends."""
 
+import codecs
 import gzip
 import io
 import os
@@ -10,8 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import chardet
+import numpy as np
 
 from ..errors import InputError
+from .arrays import packed
 
 PathLike = str | os.PathLike[str]
 
@@ -19,6 +22,7 @@ STDIN = "-"
 MOST_INFLATED, MOST_INFLATION = 1 << 30, 100
 """Gzip is refused when it inflates past both this many bytes and this many times its size."""
 
+_WINDOW = 1 << 20
 _UNICODE = ["ascii", "utf-8", "utf-8-sig"] + [
     f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
 ]
@@ -64,22 +68,33 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     """The text as UTF-8, and the encoding that it was in. `encoding` replaces the code pages."""
     try:
         found = chardet.detect(
-            data,
-            max_bytes=len(data) + 1,
+            _evidence(data),
+            max_bytes=_WINDOW,
             include_encodings=_UNICODE + ([encoding] if encoding else _CODE_PAGES),
             no_match_encoding=None,
             compat_names=False,
         )["encoding"]
-        if found and found not in ("ascii", "utf-8"):
-            data = data.decode(found).replace("\ufeff", "").encode()
+        if found == "utf-8":
+            packed(data, np.array([0, len(data)])).validate(full=True)
+        elif found and found != "ascii":
+            data = data.decode(found).encode()
     except ValueError as error:
-        raise InputError(f"cannot decode it: {error}") from error
+        raise InputError(f"it is damaged, or mixes encodings ({error})") from error
     if not found or b"\0" in data:
         expected = f"text in Unicode or {encoding or 'a Windows code page'}"
         raise InputError(f"it holds NUL or other bytes that are not {expected}")
+    if found != "ascii":  # files joined end to end have a byte-order mark each
+        data = data.replace(codecs.BOM_UTF8, b"")
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data, found
+
+
+def _evidence(data: bytes) -> bytes:
+    """A sample for the detector, taken where the file stops being ASCII."""
+    windows = range(0, len(data), _WINDOW // 2)
+    start = next((at for at in windows if not data[at : at + _WINDOW // 2].isascii()), 0)
+    return data[start : start + _WINDOW + 1]
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:

@@ -16,6 +16,7 @@ from ..errors import InputError
 from .arrays import TEXT, matches, sizes, to_arrow, to_numpy, whole
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+_ANY_SEPARATOR = re.compile(f"[{''.join(SEPARATORS)}]")
 _TITLE_LINES = 50
 _LONGEST_HEADER = 1 << 16
 
@@ -30,8 +31,8 @@ class Header:
 
 def find_header(data: bytes, known: Callable[[str], bool]) -> Header | None:
     """The first row of two cells or more that holds a known column name."""
-    rows = (row for row in _rows(data) if sum(map(bool, row.names)) > 1)
-    return next((row for row in rows if any(map(known, row.names))), None)
+    rows = _rows(data, lambda line: any(map(known, _ANY_SEPARATOR.split(line, 200))))
+    return next((r for r in rows if sum(map(bool, r.names)) > 1 and any(map(known, r.names))), None)
 
 
 def read_delimited(data: bytes, known: Callable[[str], bool]) -> tuple[pa.Table, Header]:
@@ -52,14 +53,13 @@ def read_delimited(data: bytes, known: Callable[[str], bool]) -> tuple[pa.Table,
     return table.filter(to_arrow(~blank)) if blank.any() else table, header
 
 
-def _rows(data: bytes) -> Iterator[Header]:
-    """Each of the first lines, split as it would be if it were the header."""
+def _rows(data: bytes, wanted: Callable[[str], object]) -> Iterator[Header]:
+    """Each of the first lines that is `wanted`, split as it would be if it were the header."""
     end = 0
     for number, raw in enumerate(islice(io.BytesIO(data), _TITLE_LINES), 1):
         end += len(raw)
-        if len(raw) > _LONGEST_HEADER or not raw.strip():
+        if len(raw) > _LONGEST_HEADER or not wanted(line := raw.decode().rstrip("\n")):
             continue
-        line = raw.decode().rstrip("\n")
         sniffer = csv.Sniffer()
         sniffer.preferred = list(SEPARATORS)
         try:
@@ -72,7 +72,7 @@ def _rows(data: bytes) -> Iterator[Header]:
 
 def _likeliest_header(data: bytes) -> Header:
     """The first row that has several cells and is as wide as the next; or else the first row."""
-    rows = list(_rows(data))
+    rows = list(_rows(data, str.strip))
     if not rows:
         raise InputError("it is empty")
     for row, below in zip(rows, [*rows[1:], rows[-1]], strict=True):

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import InputError
-from .arrays import repeated, strings
+from .arrays import repeated, stacked, strings, take, to_numpy
 from .columns import Layout
 from .decoding import PathLike, blaming
 from .detection import SUFFIXES, UNDECIDED, split_name
 from .files import File, Reading
+from .ids import refuse
 from .keys import is_keyed
-from .lines import stacked
+from .segments import document_ids
 from .transcript import Transcript
 
 _STORED_AS = {"lines": UNDECIDED, "kaldi": UNDECIDED, "whisper": "json", "seglst": "json"}
@@ -53,7 +54,8 @@ class Folder:
             texts = [" ".join(file.data.decode().split()) for file in files.values()]
             whole = Transcript(strings(texts), strings(list(files)))
         else:
-            whole = _stack([self._part(name, file, references) for name, file in files.items()])
+            with blaming(self.path):
+                whole = _stack([self._part(name, file, references) for name, file in files.items()])
         formats = {file.format for file in files.values()}
         if len(formats - {"json", "jsonl"}) > 1:
             kinds = " and ".join(sorted(formats))
@@ -100,7 +102,8 @@ class Folder:
                 )
                 if len(parts) > 1:
                     raise layout.lacking("several systems; name one with --system")
-            [part] = parts
+                [part] = parts
+                refuse(take(document_ids(part), to_numpy(part.texts.is_null())), "without text")
         if not part.one_recording and not part.bare:
             return part
         if not len(part):  # a silent recording is not a missing one
@@ -112,10 +115,12 @@ class Folder:
 def _stack(parts: list[Transcript]) -> Transcript:
     """The parts end to end. A label or a time that only some have is empty or NaN in the others."""
     tables = [part.columns for part in parts]
-    for name in {name for table in tables for name in table} - {"ids", "recordings"}:
-        for table, size in zip(tables, map(len, parts), strict=True):
-            if name not in table:
-                timed = name in ("starts", "ends")
-                table[name] = np.full(size, np.nan) if timed else repeated("", size)
+    for name in {name for table in tables for name in table}:
+        lacking = [table for table in tables if name not in table]
+        if lacking and name in ("ids", "recordings"):
+            raise InputError(f"some of its files give {name} and others do not")
+        for table in lacking:
+            size, timed = len(table["texts"]), name in ("starts", "ends")
+            table[name] = np.full(size, np.nan) if timed else repeated("", size)
     words = [part.words for part in parts if part.words is not None]
     return Transcript(**stacked(tables), words=_stack(words) if len(words) == len(parts) else None)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .arrays import matches, packed, sizes, strings, take, to_numpy
+from .arrays import matches, packed, sizes, stacked, strings, take, to_numpy
 from .transcript import Transcript
 
 _BLOCK = 1 << 22
@@ -82,19 +82,7 @@ def blocks(data: bytes) -> Iterator[Lines]:
 
 def parse(data: bytes, columns: Callable[[Lines], dict[str, Any]]) -> dict[str, Any]:
     """Run `columns` on each block of lines, and join what it gives."""
-    return stacked(list(map(columns, blocks(data))))
-
-
-def stacked(parts: list[dict[str, Any]]) -> dict[str, Any]:
-    """The columns that every part has, end to end."""
-    if len(parts) == 1:
-        return parts[0]
-    result = {}
-    for name in [name for name in parts[0] if all(name in part for part in parts)]:
-        pieces = [part.pop(name) for part in parts]
-        is_arrow = isinstance(pieces[0], pa.Array)
-        result[name] = pa.concat_arrays(pieces) if is_arrow else np.concatenate(pieces)
-    return result
+    return stacked(map(columns, blocks(data)))
 
 
 def read_lines(data: bytes) -> Transcript:

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .arrays import TEXT, filled, to_numpy
+from .arrays import TEXT, filled, scalar, to_numpy
 
-_CLOCK = r"^\s*(?:(?:(?P<h>\d+):)?(?P<m>\d+):)?(?P<s>\d+\.?\d*|\.\d+)\s*$"
+_CLOCK = r"^(\d{1,9}:){0,2}(\d{1,9}(\.\d*)?|\.\d+)$"
 
 
 def seconds(column: pa.Array) -> NDArray[np.float64]:
@@ -17,9 +17,9 @@ def seconds(column: pa.Array) -> NDArray[np.float64]:
         values = to_numpy(column.cast(pa.float64(), safe=False), np.nan)
         return np.where(np.isfinite(values), values, np.nan)
     except pa.ArrowException:
-        cells = pc.replace_substring(filled(column.cast(TEXT)), ",", ".")
-    hours, minutes, rest = (
-        to_numpy(pc.utf8_lpad(part, 1, "0").cast(pa.float64()), np.nan)
-        for part in pc.extract_regex(cells, _CLOCK).flatten()
-    )
-    return 3600 * hours + 60 * minutes + rest
+        cells = pc.utf8_trim_whitespace(pc.replace_substring(filled(column.cast(TEXT)), ",", "."))
+    cells = pc.if_else(pc.match_substring_regex(cells, _CLOCK), cells, scalar("nan"))
+    parts = pc.split_pattern(cells, ":")
+    offsets, values = to_numpy(parts.offsets), to_numpy(parts.values.cast(pa.float64()))
+    to_end = np.repeat(offsets[1:], np.diff(offsets)) - np.arange(1, len(values) + 1)
+    return np.add.reduceat(values * 60.0**to_end, offsets[:-1])
