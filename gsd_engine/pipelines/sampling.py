@@ -66,7 +66,7 @@ class Sampling(Bootstrap):
     ) -> Rates:
         rates = super().rates(parts, wholes, None, ceiling)
         residuals = rates.residuals * math.sqrt(1 - self.size / self.population)
-        return _SampledRates(**vars(rates) | {"residuals": residuals})
+        return _SampledRates(**vars(replace(rates, residuals=residuals)))
 
     def describe(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("size", "population", "seed", "confidence")}

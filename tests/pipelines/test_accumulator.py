@@ -1,10 +1,8 @@
 import copy
-import gc
 import itertools
 import json
 import math
 import pickle
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import jiwer
@@ -153,17 +151,10 @@ def test_vectors_have_a_gsd_and_no_wer():
     assert math.isnan(accumulator.compute().wer)
 
 
-def test_memory_is_flat_even_if_every_batch_brings_new_words(space, texts):
-    accumulator = fed(space, texts[1], range(600))
-    held = []
-    tracemalloc.start()
-    try:
-        for step in range(61):
-            heard = [f"{text} new{step}x{i}" for i, text in enumerate(texts[1])]
-            accumulator.update(heard)
-            if step in (10, 60):
-                gc.collect()
-                held.append(tracemalloc.get_traced_memory()[0])
-    finally:
-        tracemalloc.stop()
-    assert held[1] - held[0] < 50 * 600 * 8  # less than one number kept for each hypothesis
+def test_nothing_grows_even_if_every_batch_brings_new_words(space, texts):
+    accumulator, sizes = fed(space, texts[1], range(600)), set()
+    for step in range(20):
+        heard = [f"{text} new{step}x{i}" for i, text in enumerate(texts[1][:64])]
+        accumulator.update(heard, positions=range(64))
+        sizes.add(len(pickle.dumps((space, accumulator))))
+    assert len(sizes) == 1

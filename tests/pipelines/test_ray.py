@@ -1,9 +1,11 @@
 """A real Ray cluster of two nodes, on the loopback address."""
 
+import json
 import os
 import pickle
 import secrets
 import signal
+import socket
 import tempfile
 import time
 from unittest.mock import patch
@@ -160,7 +162,7 @@ def test_requests_that_the_cluster_cannot_meet(workers):
 
 
 def test_a_node_lost_in_mid_run(workers, texts, whole, script, wait_for, tmp_path, nodes):
-    """Last of those that use the cluster, which it leaves with one node."""
+    """It leaves the cluster with one node, so it comes after the tests that need two."""
     (doomed,), stuck = nodes.worker_nodes, tmp_path / "stuck"
     victim = doomed.node_id
 
@@ -177,6 +179,25 @@ def test_a_node_lost_in_mid_run(workers, texts, whole, script, wait_for, tmp_pat
     script(hang)
     assert same(gsd(*texts, backend=workers, progress=remove), whole)
     assert not nodes.worker_nodes
+
+
+def test_the_command_line_joins_a_cluster(workers, nodes, cli, files, whole):
+    workers.close()
+    result = json.loads(cli("score", "--ray", nodes.address, *files, "--json").stdout)
+    assert (result["systems"][0]["gsd"], result["backend"]) == (whole.gsd, "cpu on ray (1 worker)")
+    assert not ray.is_initialized()
+
+
+def test_a_wrong_address_is_refused_at_once(cli, files):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        for given, message in [
+            (address, f"error: cannot connect to Ray at {address}"),
+            (f"ray://{address}", "error: a Ray address is"),
+            ("127.0.0.1", "error: a Ray address is"),
+        ]:
+            assert cli("score", *files, f"--ray={given}").stderr.startswith(message)
 
 
 def test_workers_are_planned_for_each_gpu_or_node():

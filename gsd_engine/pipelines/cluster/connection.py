@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
@@ -10,6 +11,7 @@ import ray
 
 from ...errors import BackendError, InputError
 
+_CONNECT_SECONDS = 10
 _NO_STATISTICS = {"RAY_USAGE_STATS_ENABLED": "0"}
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, Linux obeys it too
 
@@ -22,16 +24,23 @@ def connect(address: str | None) -> bool:
             raise BackendError(f"this process is connected to Ray at {here}, not at {address}")
         return False
     address = address or "local"
-    if "://" in address:
-        raise InputError(f"give the Ray head's HOST:PORT or 'auto', not a client URL: {address}")
+    host, _, port = address.rpartition(":")
+    if address not in ("auto", "local") and not (host and "/" not in host and _is_port(port)):
+        raise InputError(f"a Ray address is the head's HOST:PORT or 'auto', not {address!r}")
     try:
+        if host:  # Ray would retry a mistyped address for minutes
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
         with on_loopback() if address == "local" else nullcontext():
             ray.init(
                 address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR
             )
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise BackendError(f"cannot connect to Ray at {address}: {error}") from error
     return True
+
+
+def _is_port(text: str) -> bool:
+    return text.isdecimal() and int(text) < 1 << 16
 
 
 @contextmanager

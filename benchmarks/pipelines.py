@@ -1,0 +1,158 @@
+"""Saved spaces, streaming, sampling and Ray.
+
+    python benchmarks/pipelines.py --corpora CORPORA --data DATA [--rows open batch] [--space FILE]
+
+The `sample` row reads CORPORA/10m/ref.txt and hyp.txt. The `ray` row needs two idle cores.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import corpora
+import numpy as np
+import psutil
+import timing
+
+from gsd_engine import Accumulator, RayCluster, ReferenceSpace, estimate
+
+BATCH = 256
+T = TypeVar("T")
+
+_OPEN = """
+import sys, time
+from gsd_engine import ReferenceSpace
+start = time.perf_counter()
+space = ReferenceSpace.load(sys.argv[1])
+opened = time.perf_counter()
+space.score(["so the first batch"], ids=["utt00000000"])
+print(opened - start, time.perf_counter() - opened)
+"""
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+class Rows:
+    def __init__(self, source: corpora.Corpora, space: Path | None, batches: int) -> None:
+        self.source, self.batches = source, batches
+        self.path = space or Path(source.scratch.name, "space")
+        self.random = np.random.default_rng(0)
+
+    @cached_property
+    def million(self) -> list[list[str]]:
+        return self.source.texts("1m")
+
+    @cached_property
+    def saved(self) -> Path:
+        if not self.path.exists():
+            ids = [f"utt{i:08}" for i in range(len(self.million[0]))]
+            _, seconds = timed(lambda: ReferenceSpace(self.million[0], ids=ids).save(self.path))
+            timing.report("build and save the space", seconds, "s")
+        return self.path
+
+    def open(self) -> None:
+        runs = [timing.process(sys.executable, "-c", _OPEN, self.saved) for _ in range(3)]
+        opening, first = min([*map(float, run.stdout.split())] for run in runs)
+        size = f"{self.saved.stat().st_size / 1e6:,.0f} MB, in the page cache"
+        timing.report("open a saved space in a new process", opening, "s", at_most=1, note=size)
+        timing.report("then its first hypothesis, by id", first, "s")
+
+    def batch(self) -> None:
+        """Bulk is every hypothesis in one call; batches are random, as a shuffled loader's are."""
+        space, heard = ReferenceSpace.load(self.saved), self.million[1]
+        for name, call in (("score", space.score), ("accumulator", Accumulator(space).update)):
+            batches = [self._batch(heard) for _ in range(201)]
+            call(batches[0][0], positions=batches.pop(0)[1])
+            _, bulk = timed(lambda: call(heard))  # noqa: B023
+            _, batched = timed(lambda: [call(h, positions=p) for h, p in batches])  # noqa: B023
+            bulk, batched = bulk / len(heard) * 1e6, batched / len(batches) / BATCH * 1e6
+            note = f"{batched:.1f} against {bulk:.1f} microseconds a document"
+            label = f"{name}: batches of {BATCH} against bulk"
+            timing.report(label, batched / bulk, "x", at_most=2, note=note)
+
+    def memory(self) -> None:
+        """Every batch brings words never seen before. The first tenth touches each table's rows."""
+        spoken, heard = self.source.texts("100k")
+        accumulator, resident = Accumulator(ReferenceSpace(spoken).prepare()), []
+        for step in range(self.batches):
+            batch, positions = self._batch(heard)
+            accumulator.update(
+                [f"{t} w{step}x{i}" for i, t in enumerate(batch)], positions=positions
+            )
+            resident.append(psutil.Process().memory_info().rss / 1e6)
+        first, *_, last = (part.max() for part in np.array_split(np.array(resident), 10))
+        note = f"{first:,.0f} MB in the first tenth, {last:,.0f} MB in the last"
+        label = f"growth in memory over {self.batches:,} batches"
+        timing.report(label, (last / first - 1) * 100, "%", at_most=2, note=note)
+
+    def ray(self) -> None:
+        """From strings to the result, with starting and stopping Ray; the driver has one thread."""
+
+        def job(workers: int) -> Any:
+            with RayCluster(backend="cpu", workers=workers, threads=1) as cluster:
+                space = ReferenceSpace(self.million[0], backend=cluster, threads=1)
+                return space.score(self.million[1])
+
+        ReferenceSpace(self.million[0][:1000]).score(self.million[1][:1000])  # any compiling
+        (two, fast), (one, slow) = timed(lambda: job(2)), timed(lambda: job(1))
+        assert np.array_equal(one.before, two.before)
+        assert np.array_equal(one.after, two.after)
+        note = f"{fast:.0f} s against {slow:.0f} s; {two.backend}"
+        timing.report(
+            "two one-core Ray workers against one", slow / fast, "x", at_least=1.7, note=note
+        )
+
+    def sample(self) -> None:
+        if not self.source.corpora:
+            print("sample: left out, as it needs --corpora")
+            return
+        files = (self.source.corpora / "10m" / name for name in ("ref.txt", "hyp.txt"))
+        run = timing.process(*timing.GSD_ENGINE, "score", *files, "--sample", 10_000, "--json")
+        result = json.loads(run.stdout)
+        note = "GSD {gsd:.4f} [{gsd_low:.4f}, {gsd_high:.4f}]".format(**result["systems"][0])
+        label = f"--sample 10000 of {result['documents']:,} documents"
+        timing.report(label, run.seconds, "s", note=note)
+        timing.report("its peak memory", run.peak_bytes / 1e9, "GB", at_most=12)
+
+    def coverage(self) -> None:
+        """The share of 1,000 seeds whose 95% interval holds the full result: 0.95, within 0.02."""
+        for name in filter(self.source.has, ("ami", "earnings21")):
+            spoken, heard = self.source.texts(name)
+            space = ReferenceSpace(spoken)
+            truth = {"gsd": space.score(heard).gsd, "wer": space.align(heard).wer}
+            for size in (100, 1000):
+                hits = dict.fromkeys(truth, 0)
+                for seed in range(1000):
+                    found = estimate(space, heard, size, seed=seed)
+                    for rate, value in truth.items():
+                        hits[rate] += getattr(found, rate).low <= value <= getattr(found, rate).high
+                for rate, count in hits.items():
+                    label = f"{name}: coverage of {rate.upper()}, {size:,} of {len(spoken):,}"
+                    timing.report(label, count / 1000, at_least=0.93)
+
+    def _batch(self, heard: list[str]) -> tuple[list[str], Any]:
+        positions = self.random.choice(len(heard), BATCH, replace=False)
+        return [heard[i] for i in positions.tolist()], positions
+
+
+def main() -> None:
+    parser = timing.parser(__doc__, ["open", "batch", "memory", "ray", "sample", "coverage"])
+    corpora.add_options(parser)
+    parser.add_argument("--space", type=Path, help="keep the saved 1M space here, and reuse it")
+    parser.add_argument("--batches", type=int, default=10_000, help="for the memory row")
+    options = parser.parse_args()
+    timing.print_machine("ray")
+    rows = Rows(corpora.Corpora.of(options), options.space, options.batches)
+    for name in options.rows:
+        getattr(rows, name)()
+
+
+if __name__ == "__main__":
+    main()
