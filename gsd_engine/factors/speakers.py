@@ -10,7 +10,8 @@ from .features import Feature
 from .model import FitError, MixedModel
 from .words import Sample
 
-_SPEAKERS, _FEWEST_WORDS = 6, 100
+_SPEAKERS = 6
+_FEWEST = 10  # words in error, and words correct
 
 
 @dataclass(frozen=True)
@@ -26,23 +27,24 @@ def speaker_curves(
 ) -> dict[str, SpeakerCurve]:
     """For each speaker, a logistic regression on one feature and its square alone.
 
-    By default the speakers are those with most words. One whose fit fails has no curve.
+    By default the speakers are those with most words. One with too few errors has no curve.
     """
     names, codes = sample.speakers.levels, sample.speakers.values
     if speakers is None:
         sizes = np.bincount(codes[codes >= 0])
         largest = np.argsort(-sizes, kind="stable")[:_SPEAKERS]
-        speakers = [names[code] for code in largest if sizes[code] >= _FEWEST_WORDS]
+        speakers = [names[code] for code in largest]
     curves, known = {}, feature.known
     for speaker in speakers:
         own = known & (codes == names.index(speaker))
-        if len(np.unique(values := feature.values[own])) < 3:
+        values, wrong = feature.values[own], sample.iwer[own] > 0
+        if len(np.unique(values)) < 3 or min(wrong.sum(), (~wrong).sum()) < _FEWEST:
             continue
         low, high = np.quantile(values, [0.01, 0.99])
         grid = np.linspace(low, high, 25)
         x, points = (np.vander((v - values.mean()) / values.std(), 3) for v in (values, grid))
         try:
-            model = MixedModel(x, sample.iwer[own] > 0, runtime=Runtime(threads=1))
+            model = MixedModel(x, wrong, runtime=Runtime(threads=1))
             coefficients = model.estimates(model.fit()).coefficients
         except FitError:
             continue

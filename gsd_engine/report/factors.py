@@ -128,7 +128,7 @@ def coefficients(model: JointModel) -> Table:
     notes += [f"Not in the model: {name}, as {why}." for name, why in model.left_out.items()]
     if any(row.separated for row in model.coefficients.values()):
         notes.append("A term with no estimate marks words that are all right or all wrong.")
-    header = "term", "coefficient", "SE", "odds ratio", "p"
+    header = "term", "coefficient", "SE", "odds ratio", "Wald p"
     return Table("The joint model", header, rows, notes=notes + model.cautions)
 
 

@@ -113,8 +113,6 @@ class MixedModel:
         free = np.concatenate([columns, [*used, False, False][:2]])
         point, curvature = minimise(self.objective, *self._start(free, near))
         certain = point.weights < 1e-5
-        if certain.all():
-            raise FitError("the factors predict every outcome perfectly, so no estimate is finite")
         found = {}
         for position, (name, levels) in enumerate(self.levels.items()):
             if used[position]:
@@ -132,12 +130,13 @@ class MixedModel:
         self, free: NDArray[np.bool_], near: Fit | None
     ) -> tuple[Floats, Floats, NDArray[np.bool_], Floats | None]:
         held = np.concatenate([np.zeros(len(free) - 2), [ZERO, ZERO]])
-        if near is None or self._separated(near)[0].any():
+        # Infinite coefficients that cancel each other would be a wild start without one of them.
+        if near is None or np.not_equal(*(separated := self._separated(near))).any():
             held[-2:][free[-2:]] = 0.25
             return held, np.zeros(len(self.objective.sets)), free, None
         # Move to where the quadratic approximation at `near` puts the smaller model's maximum.
         start, moving = np.where(free, near.parameters, held), free.copy()
-        moving[-2:] = False
+        moving &= np.append(~separated[0], [False, False])
         pull = near.curvature[moving] @ (start - near.parameters)
         start[moving] -= inverted(near.curvature[np.ix_(moving, moving)]) @ pull
         return start, near.effects * free[-2:][self.objective.sets], free, near.curvature

@@ -40,9 +40,12 @@ def minimise(
         if after is None:  # an updated Hessian can be stale, so only a fresh one ends the search
             curvature, fresh = objective.curvature(point), True
             continue
+        if after.value < 0.5:  # the outcomes together are more likely than not
+            raise FitError("the factors predict every outcome perfectly, so no estimate is finite")
         if after.parameters[-2:].max() > _LARGEST_VARIANCE:
             raise FitError("a random effect's variance grows without limit")
-        fresh = expected > 50
+        change = np.abs(np.log(after.parameters[-2:] / point.parameters[-2:])).max()
+        fresh = expected > 50 or bool(change > 0.4)
         curvature = objective.curvature(after) if fresh else _updated(curvature, point, after, free)
         point = after
     raise FitError("the search for the maximum likelihood did not converge")
