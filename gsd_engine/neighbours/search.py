@@ -1,5 +1,6 @@
 """`top_k`: one search of the caller's own matrices."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..vectors import Rows, as_rows
 from .index import Index, Neighbours
 from .registry import BackendLike, check
 
-_WIDEST = 1 << 22  # columns beyond which the unused ones are worth removing
+WIDEST = 1 << 22  # columns beyond which the unused ones are worth removing
 
 
 def top_k(
@@ -30,6 +31,7 @@ def top_k(
     Rows may be SciPy sparse matrices, arrays or PyTorch tensors, of any sign and length. Only
     positive cosines count, and ties go to the lower id. `exclude` gives one document per query
     to leave out (-1 for none), or is "self" to leave document i out for query i.
+    Queries in a tensor get tensors back, and tensors on a GPU are searched where they are.
 
     >>> top_k([[1, 0]], [[0, 1], [1, 1], [2, 0]], k=3).ids
     array([[ 2,  1, -1]], dtype=int32)
@@ -37,10 +39,36 @@ def top_k(
     at_least(1, k=k)
     check(backend)
     runtime = Runtime(threads, memory, progress)
+    torch = sys.modules.get("torch")
+    tensors = [side for side in (queries, documents) if torch and isinstance(side, torch.Tensor)]
+    if tensors and backend in _in_place(tensors):
+        from .gpu import tensor_top_k
+
+        found = tensor_top_k(queries, documents, k, exclude, runtime)
+    else:
+        found = _on_host(queries, documents, k, exclude, backend, runtime)
+    if not (torch and tensors):
+        return found
+    device = queries.device if tensors[0] is queries else "cpu"
+    ids, scores = (torch.as_tensor(part, device=device) for part in (found.ids, found.scores))
+    if tensors[0] is not queries:
+        ids, scores = ids.numpy(), scores.numpy()
+    return Neighbours(ids, scores, found.backend)
+
+
+def _in_place(tensors: list[Any]) -> tuple[str, ...]:
+    """The backends that can search these tensors on their own device."""
+    gpus = [str(tensor.device) for tensor in tensors if tensor.is_cuda]
+    return ("auto", "cuda", gpus[-1]) if gpus else ("torch-cpu",)
+
+
+def _on_host(
+    queries: Any, documents: Any, k: int, exclude: Any, backend: BackendLike, runtime: Runtime
+) -> Neighbours:
     rows = as_rows(documents, "documents", runtime)
     query_rows = rows if queries is documents else as_rows(queries, "queries", runtime)
-    exclude = _exclusions(exclude, len(query_rows), len(rows))
-    if query_rows.width == rows.width > _WIDEST:
+    exclude = exclusions(exclude, len(query_rows), len(rows))
+    if query_rows.width == rows.width > WIDEST:
         query_rows, rows = _narrowed(query_rows, rows)
     index = Index.of(rows, backend, runtime)
     if queries is documents:
@@ -48,10 +76,11 @@ def top_k(
     return index.search(query_rows, k, exclude=exclude)
 
 
-def _exclusions(exclude: Any, queries: int, documents: int) -> NDArray[np.integer] | None:
+def exclusions(exclude: Any, queries: int, documents: int) -> NDArray[np.integer] | None:
     if exclude is None:
         return None
     is_self = isinstance(exclude, str) and exclude == "self"
+    exclude = exclude.cpu() if hasattr(exclude, "cpu") else exclude
     exclude = np.arange(queries) if is_self else np.asarray(exclude)
     if exclude.shape != (queries,) or (queries and exclude.dtype.kind not in "iu"):
         raise InputError(f"exclude must be 'self' or {queries:,} document numbers, one per query")

@@ -1,0 +1,64 @@
+"""A device's index behind the `Backend` protocol: rows go up, rankings come down."""
+
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ...runtime import Runtime
+from ...vectors import Rows
+from ..backend import Ranking
+from .device import Budget, within_memory
+from .index import DeviceIndex
+from .rows import DeviceRows
+from .selection import select
+
+_CELL_BYTES, _NEIGHBOUR_BYTES = 8, 12
+
+
+class TorchBackend:
+    """The index stays on `device` for as long as this object lives."""
+
+    def __init__(self, documents: Rows, runtime: Runtime, device: str = "cuda") -> None:
+        self.documents, self.device = documents, torch.device(device)
+        if self.device.type == "cuda" and self.device.index is None:
+            self.device = torch.device("cuda", torch.cuda.current_device())
+
+        def build(budget: Budget) -> tuple[str, DeviceIndex]:
+            name, kernels = select(self.device)
+            return name, DeviceIndex(DeviceRows.upload(documents, self.device), kernels, budget)
+
+        self.name, self.index = within_memory(build, self.device, runtime)
+
+    def search(self, queries: Rows, k: int, floor: NDArray[np.int64], runtime: Runtime) -> Ranking:
+        ids, scores = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.int64)
+        done = 0  # kept when memory runs out and the work starts again
+
+        def report(part: slice, share: float) -> None:
+            reached = part.start + int(share * (part.stop - part.start))
+            runtime.report("searching", reached, len(queries))
+
+        def work(budget: Budget) -> None:
+            nonlocal done
+            held = budget.size // 2  # by the queries and their lists; the rest is for searching
+            sizes = np.arange(len(queries) + 1) * (k + 2) * _NEIGHBOUR_BYTES
+            if not (own := queries is self.documents and not done and sizes[-1] <= held):
+                sizes += queries.offsets * _CELL_BYTES
+            while done < len(queries):
+                stop = int(np.searchsorted(sizes, sizes[done] + held, "right")) - 1
+                part = slice(done, max(stop, done + 1))
+                best = self.index.search(
+                    None if own else DeviceRows.upload(queries[part], self.device),
+                    k,
+                    torch.tensor(floor[part], device=self.device),
+                    Budget(budget.size - min(held, int(sizes[part.stop] - sizes[done]))),
+                    partial(report, part),
+                )
+                torch.from_numpy(ids[part]).copy_(best.ids)
+                torch.from_numpy(scores[part]).copy_(best.scores)
+                done = part.stop
+                del best
+
+        within_memory(work, self.device, runtime)
+        return ids, scores

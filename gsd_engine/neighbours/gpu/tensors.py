@@ -1,0 +1,122 @@
+"""`top_k` for tensors: what `Index` does around a backend, without leaving the device."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...errors import InputError, at_least
+from ...runtime import Runtime
+from ...vectors import SCORE_ONE, WEIGHT_ONE
+from ..index import Neighbours
+from ..search import WIDEST, exclusions
+from .conversion import device_rows
+from .device import Budget, within_memory
+from .index import DeviceIndex
+from .rows import DeviceRows, arange
+from .selection import select
+
+_MIXER = 0x2545F4914F6CDD1D
+
+
+def tensor_top_k(
+    queries: Any, documents: Any, k: int, exclude: Any, runtime: Runtime
+) -> Neighbours:
+    """`top_k` on the device of the documents, or of the queries if only they are on a GPU.
+
+    Ids and scores are tensors on that device. Only sizes, flags and `exclude` reach the host.
+    """
+    at_least(1, k=k)
+    devices = [side.device for side in (documents, queries) if isinstance(side, Tensor)]
+    device = next((device for device in devices if device.type == "cuda"), torch.device("cpu"))
+
+    def work(budget: Budget) -> Neighbours:
+        rows = device_rows(documents, "documents", device, runtime, budget)
+        same = queries is documents
+        asked = rows if same else device_rows(queries, "queries", device, runtime, budget)
+        left_out = exclusions(exclude, len(asked), len(rows))
+        if asked.width != rows.width:
+            raise InputError(f"queries have {asked.width:,} columns but documents {rows.width:,}")
+        ids = rows.weights.new_full((len(asked), k), -1)
+        scores = torch.zeros_like(ids, dtype=torch.float64)
+        if not len(asked.weights) or not len(rows.weights):
+            return Neighbours(ids, scores, "none")
+
+        def report(share: float) -> None:
+            runtime.report("searching", int(share * len(asked)), len(asked))
+
+        depth = min(k + (left_out is not None), len(rows))
+        name, found, exact = _search(asked, rows, depth, budget, report)
+        wanted = exact > _noise(asked, bool(rows.weights.min() < 0), budget)[:, None]
+        if left_out is not None:
+            wanted &= found != torch.tensor(left_out.astype("int64"), device=device)[:, None]
+        order = (~wanted).int().argsort(dim=1, stable=True)[:, :k]
+        ids[:, :depth] = found.masked_fill(~wanted, -1).gather(1, order)
+        scores[:, :depth] = ((exact * wanted).gather(1, order).double() / SCORE_ONE).clamp(max=1)
+        return Neighbours(ids, scores, name)
+
+    return within_memory(work, device, runtime)
+
+
+def _search(
+    queries: DeviceRows,
+    documents: DeviceRows,
+    depth: int,
+    budget: Budget,
+    report: Callable[[float], None],
+) -> tuple[str, Tensor, Tensor]:
+    """Of equal documents only the first `depth` can be neighbours, so only they are indexed."""
+    same = queries is documents
+    if documents.width > WIDEST:
+        queries, documents = _narrowed(queries, documents)
+    stand_ins = _stand_ins(documents, depth, budget)
+    is_kept = stand_ins == arange(len(documents), stand_ins)
+    kept = is_kept.nonzero().squeeze(1)
+    name, kernels = select(kept.device)
+    index = DeviceIndex(documents if is_kept.all() else documents.take(kept), kernels, budget)
+    floor = kept.new_zeros(len(kept) if same else len(queries))
+    best = index.search(None if same else queries, depth, floor, budget, report)
+    lists = (is_kept.cumsum(0) - 1)[stand_ins] if same else slice(None)
+    return name, kept.int()[best.ids[lists].clamp(min=0)], best.scores[lists]
+
+
+def _stand_ins(rows: DeviceRows, depth: int, budget: Budget) -> Tensor:
+    """Each row's own number; or, if `depth` earlier rows equal it, that of the first of them."""
+    numbers = arange(len(rows), rows.offsets)
+    hashes, order = _per_row(rows, _hashes, budget).sort(stable=True)
+    firsts = torch.searchsorted(hashes, hashes)
+    if not (numbers - firsts >= depth).any():
+        return numbers
+    lengths, equal = rows.offsets.diff(), torch.ones_like(numbers, dtype=torch.bool)
+    suspects = (numbers > firsts).nonzero().squeeze(1)
+    for some in suspects.split(max(1, budget.cells // int(lengths[order[suspects]].max() + 1))):
+        theirs, alike = order[firsts[some]], lengths[order[some]] == lengths[order[firsts[some]]]
+        a, b = rows.take(torch.where(alike, order[some], theirs)), rows.take(theirs)
+        equal[some] = alike & (a.sums((a.weights != b.weights) | (a.columns() != b.columns())) == 0)
+    earlier = equal.cumsum(0) - equal.cumsum(0)[firsts]
+    return numbers.scatter(0, order, torch.where(equal & (earlier >= depth), order[firsts], order))
+
+
+def _hashes(rows: DeviceRows) -> Tensor:
+    cells = (rows.columns() * 2**32 + rows.weights) * _MIXER
+    return rows.sums(((cells ^ (cells >> 32)) * _MIXER) >> 16)
+
+
+def _noise(queries: DeviceRows, signed: bool, budget: Budget) -> Tensor:
+    """The score that rounding alone can give to orthogonal rows, as in `Index`."""
+    nonzero = _per_row(queries, lambda part: part.sums(part.weights != 0), budget)
+    negative = _per_row(queries, lambda part: part.sums(part.weights < 0), budget)
+    return nonzero.double().sqrt().ceil().long() * WEIGHT_ONE * (negative + signed > 0)
+
+
+def _per_row(rows: DeviceRows, work: Callable[[DeviceRows], Tensor], budget: Budget) -> Tensor:
+    return torch.cat([work(rows[run]) for run in rows.runs(budget.cells)])
+
+
+def _narrowed(*sides: DeviceRows) -> list[DeviceRows]:
+    """Renumber the columns in use: hashed features can span billions."""
+    used, numbers = torch.cat([side.columns() for side in sides]).unique(return_inverse=True)
+    terms = numbers.int().split([len(side.weights) for side in sides])
+    pairs = zip(sides, terms, strict=True)
+    return [DeviceRows(side.offsets, columns, side.weights, len(used)) for side, columns in pairs]
