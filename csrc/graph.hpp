@@ -74,10 +74,15 @@ inline std::vector<Node> graph_of(const Symbols& symbols, int64_t vocabulary) {
     return nodes;
 }
 
+inline bool is_fragment(const std::string& word) {
+    return word.size() > 1 && (word.front() == '-' || word.back() == '-');
+}
+
 // Whether `fragment`, such as "-ing" or "ref-", is that part of `word`.
 inline bool is_part(const std::string& fragment, const std::string& word) {
     const size_t size = fragment.size() - 1;
-    if (fragment.empty() || word.size() < size) return false;
+    if (!is_fragment(fragment)) return fragment == word;
+    if (word.size() < size) return false;
     if (fragment[0] == '-') return !word.compare(word.size() - size, size, fragment, 1, size);
     return !word.compare(0, size, fragment, 0, size);
 }
@@ -128,7 +133,7 @@ private:
         if ((a.kind | b.kind) < FRAGMENT) return a.word == b.word ? 0 : skip_[PLAIN] + 1;
         if (a.kind == NOTHING || b.kind == NOTHING) return NEVER;
         const std::string &x = spellings_[a.word], &y = spellings_[b.word];
-        return (a.kind & FRAGMENT ? is_part(x, y) : is_part(y, x)) ? 0 : skip_[PLAIN] + 1;
+        return (is_fragment(x) ? is_part(x, y) : is_part(y, x)) ? 0 : skip_[PLAIN] + 1;
     }
 
     // Columns past the trace are never needed again, so they are left out.

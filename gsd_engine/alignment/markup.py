@@ -115,7 +115,8 @@ class _Pieces:
         kind = PLAIN
         if self.sclite.optional and len(word) > 2 and word[0] + word[-1] == "()":
             kind, word = OPTIONAL, word[1:-1]
-        if self.sclite.fragments and _is_fragment(word):
+        # sclite takes "(ref-)" for a fragment, but not "(-ing)".
+        if self.sclite.fragments and _is_fragment(word) and (kind == PLAIN or word[-1] == "-"):
             kind += FRAGMENT
         return kind, word
 

@@ -65,6 +65,8 @@ class Transcripts(Tokens):
 
     def onto(self, base: Vocabulary) -> "Transcripts":
         tokens, graphs = super().onto(base), self.graphs
+        if tokens is self:
+            return self
         if graphs is not None:
             table = np.append(base.extended(self.vocabulary.words)[1], np.int32(-1))
             graphs = Graphs(graphs.offsets, table[graphs.ids], graphs.kinds)

@@ -12,6 +12,7 @@ from typer import Option
 from ..errors import InputError
 from .inputs import InputOptions
 from .options import Json, ScliteOptions, TextOptions, Threads
+from .outputs import check_outputs
 from .shell import print_json, working
 
 if TYPE_CHECKING:
@@ -55,16 +56,21 @@ class OutputOptions:
 
 
 @contextmanager
-def naming_documents(corpus: "Corpus", source: object) -> Iterator[None]:
+def naming_documents(corpus: "Corpus", system: str | None = None) -> Iterator[None]:
     """Give the file and the id of a document that the aligner refuses, in place of its position."""
     from ..alignment import DocumentError
 
     try:
         yield
     except DocumentError as error:
-        if error.side == "references" and corpus.sources:
-            source = corpus.sources[0].path
-        raise error.naming(str(source), corpus.ids[error.position].as_py()) from None
+        paths = [source.path for source in corpus.sources]
+        if error.side == "references":
+            where = paths[0]
+        elif len(paths) == 1 + len(corpus.systems):
+            where = dict(zip(corpus.systems, paths[1:], strict=True))[str(system)]
+        else:
+            where = f"system {system!r}"
+        raise error.naming(where, corpus.ids[error.position].as_py()) from None
 
 
 def align(
@@ -82,7 +88,8 @@ def align(
     from ..report.alignment_data import Scoring
     from ..runtime import Runtime
 
-    paths = [path for path in (output.words, output.per_document) if path]
+    paths = output.words, output.per_document
+    check_outputs(paths, inputs, text)
     piped = [*map(str, paths)].count("-")
     if piped + json > 1:
         raise InputError("only one of --json, --words and --per-document can use standard output")
@@ -91,7 +98,7 @@ def align(
         normaliser = text.build(sclite)
         corpus = inputs.read(normaliser, bool(sclite), runtime)
         scoring = Scoring(corpus, output.by or (), output.document or ())
-        with naming_documents(corpus, inputs.files[0]):
+        with naming_documents(corpus):
             aligner = Aligner(corpus.references, normaliser, sclite=sclite, runtime=runtime)
         for name, hypotheses in corpus.systems.items():
             with naming_documents(corpus, name):

@@ -24,7 +24,7 @@ def show(summary: dict[str, Any], sources: Iterable[object], top: int, by: Seque
     """Print `Scoring.summary()`. Labels that are not in `by` get only their `top` worst rows."""
     systems = summary["systems"]
     blocks: list[RenderableType] = [
-        Group(*map(plain, [*sources, _settings(systems[0])])),
+        terminal.lines([*sources, _settings(systems[0])]),
         _rates("", "system", systems, list(_notes(systems))).terminal(),
     ]
     for system in systems:
