@@ -10,7 +10,7 @@ Numba's cache misses an edit to a helper in another file: after one, delete `__p
 
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
+from typing import Annotated, Any, ParamSpec, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 P = ParamSpec("P")
 R = TypeVar("R")
+T = TypeVar("T")
 
 
 def _array(kind: Any, dimensions: int = 1, readonly: bool = True) -> Any:
@@ -57,6 +58,12 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view(np.ndarray)
     view.flags.writeable = False
     return view
+
+
+def frozen(arrays: T) -> T:
+    """A named tuple with all of its arrays `read_only`."""
+    fields = (read_only(v) if isinstance(v, np.ndarray) else v for v in cast(tuple, arrays))
+    return type(arrays)(*fields)
 
 
 def _numba_type(hint: Any) -> Any:

@@ -76,6 +76,15 @@ def load_eight(builder: Any, address: Any) -> Any:
     return builder.load(builder.bitcast(address, _I64.as_pointer()), align=1)
 
 
+@_operation(types.int64, _ELEMENT)
+def fetch(builder: Any, address: Any) -> Any:
+    """`fetch(array, i)`: a 32-bit `array[i]`, read so that LLVM cannot make the loop a gather.
+
+    Gather instructions take longer than plain loads on many processors.
+    """
+    return builder.sext(builder.load_atomic(address, "unordered", 4), _I64)
+
+
 @_operation(types.int64, types.uint64)
 def lowest_bit(builder: Any, bits: Any) -> Any:
     """The position of the lowest set bit, or 64."""

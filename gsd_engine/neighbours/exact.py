@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..errors import BackendError
 from ..jit import I32Table, OutI32, OutI64Table, inline, kernel
 from ..runtime import Runtime
-from ..simd import prefetch
+from ..simd import fetch, prefetch
 from ..vectors import RowArrays, Rows
 
 
@@ -59,7 +59,7 @@ def spread_row(rows: RowArrays, row: int, spread: OutI32, times: int) -> None:
 def dot(spread: OutI32, rows: RowArrays, row: int) -> int:
     total = 0
     for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
-        total += spread[np.uint32(rows.terms[i])] * rows.weights[i]  # Numba widens both to 64 bits
+        total += fetch(spread, rows.terms[i]) * rows.weights[i]
     return total
 
 

@@ -3,6 +3,9 @@
 A search gives documents upper bounds, in integer units of its own. A query's *bar* is a score, in
 those units, that k documents are known to reach. Only a document whose bound reaches the bar is
 scored exactly, and each that enters the query's k best raises the bar.
+
+A search that has lower bounds too puts its finds on a short list. Those bounds raise the bar
+before anything is scored, so most finds never are.
 """
 
 from typing import NamedTuple
@@ -12,7 +15,11 @@ from numpy.typing import NDArray
 
 from ...jit import OutF64, OutI32, OutI64, inline, kernel
 from ...vectors import SCORE_ONE, RowArrays
+from ..backend import Ranking
 from ..exact import dot, prefetch_row, spread_row
+
+_ROOM = 8  # finds that a short list holds for each of the k neighbours
+BYTES_PER_CELL = 8 * _ROOM + 20  # of scratch space, at most
 
 
 class Best(NamedTuple):
@@ -21,35 +28,39 @@ class Best(NamedTuple):
     bars: OutI32
     ids: OutI32  # k per query: a heap of its best documents, the worst on top
     scores: OutI64
-    found: OutI32  # the documents that have just reached one query's bar
+    found: OutI32  # documents that have reached a bar and await an exact score
     highs: OutI32  # their upper bounds
-    lows: OutI64  # a heap of the k highest of their lower bounds
-    low_ids: OutI32  # never read: it lets one routine serve both kinds of heap
     spread: OutI32
 
+    @classmethod
+    def empty(
+        cls,
+        scales: NDArray[np.float64],
+        floor: NDArray[np.int64],
+        ranking: Ranking,
+        width: int,
+        finds: int,
+    ) -> "Best":
+        """State that will fill `ranking`. A cosine of 1 is `scales` units of the search."""
+        (ids, scores), units = ranking, scales / SCORE_ONE
+        bars = (floor * units).astype(np.int32) - 1
+        found, highs = np.empty((2, finds), np.int32)
+        spread = np.zeros(width, np.int32)
+        return cls(
+            ids.shape[1], units, bars, ids.reshape(-1), scores.reshape(-1), found, highs, spread
+        )
 
-def empty(
-    scales: NDArray[np.float64],
-    floor: NDArray[np.int64],
-    ids: NDArray[np.int32],
-    scores: NDArray[np.int64],
-    width: int,
-    block: int,
-) -> Best:
-    """State that will fill `ids` and `scores`. A cosine of 1 is `scales` units of the search."""
-    k, units = ids.shape[1], scales / SCORE_ONE
-    return Best(
-        k=k,
-        units=units,
-        bars=(floor * units).astype(np.int32) - 1,
-        ids=ids.reshape(-1),
-        scores=scores.reshape(-1),
-        found=np.empty(block, np.int32),
-        highs=np.empty(block, np.int32),
-        lows=np.zeros(k, np.int64),
-        low_ids=np.zeros(k, np.int32),
-        spread=np.zeros(width, np.int32),
-    )
+
+class ShortLists(NamedTuple):
+    room: int  # of `Best.found`, for each query
+    counts: OutI64
+    lows: OutI64  # k per query: a heap of the highest lower bounds
+    low_ids: OutI32  # never read: it lets one routine serve both kinds of heap
+
+    @classmethod
+    def empty(cls, queries: int, k: int) -> "ShortLists":
+        lows = np.zeros(queries * k, np.int64)
+        return cls(_ROOM * k + 32, np.zeros(queries, np.int64), lows, lows.astype(np.int32))
 
 
 @inline
@@ -72,32 +83,36 @@ def _replace_worst(scores: OutI64, ids: OutI32, root: int, size: int, score: int
 
 
 @inline
-def offer(best: Best, query: int, count: int, document: int, high: int, low: int) -> int:
-    """Record a query's `count`-th find in a block, with bounds on its score; return the bar.
-
-    Lower bounds raise the bar before anything is scored, so most finds never are.
-    """
-    best.found[count], best.highs[count] = document, high
-    if low > best.lows[0]:
-        _replace_worst(best.lows, best.low_ids, 0, best.k, low, document)
-        best.bars[query] = max(best.bars[query], best.lows[0])
-    return int(best.bars[query])
-
-
-@inline
-def forget_lows(best: Best) -> None:
-    for i in range(best.k):
-        best.lows[i] = 0
+def offer(best: Best, lists: ShortLists, query: int, document: int, high: int, low: int) -> bool:
+    """List a find, with bounds on its score. Return whether the list must now be settled."""
+    at, root = query * lists.room + lists.counts[query], query * best.k
+    best.found[at], best.highs[at] = document, high
+    lists.counts[query] += 1
+    if low > lists.lows[root]:
+        _replace_worst(lists.lows, lists.low_ids, root, best.k, low, document)
+        best.bars[query] = max(best.bars[query], lists.lows[root])
+    return bool(lists.counts[query] == lists.room)
 
 
 @inline
-def verify(best: Best, query: int, count: int, queries: RowArrays, documents: RowArrays) -> None:
-    """Score those of a query's `count` finds that still reach its bar, and keep the best."""
+def settle(
+    best: Best, lists: ShortLists, query: int, queries: RowArrays, documents: RowArrays
+) -> None:
+    start = query * lists.room
+    verify(best, query, start, start + lists.counts[query], queries, documents)
+    lists.counts[query] = 0
+
+
+@inline
+def verify(
+    best: Best, query: int, start: int, end: int, queries: RowArrays, documents: RowArrays
+) -> None:
+    """Score those of `found[start:end]` that still reach the query's bar, and keep the best."""
     root, spread = query * best.k, False
-    for i in range(count):
+    for i in range(start, end):
         if best.highs[i] >= best.bars[query]:
             prefetch_row(documents, best.found[i])
-    for i in range(count):
+    for i in range(start, end):
         if best.highs[i] < best.bars[query]:
             continue
         document, known = best.found[i], False

@@ -20,15 +20,16 @@ from ... import simd
 from ...jit import OutI64, OutU16, OutU64, inline, kernel
 from ...runtime import Runtime
 from ...vectors import RowArrays, Rows
+from ..backend import Ranking
 from . import prefixes
-from .best import Best, empty, finish, verify
+from .best import Best, finish, verify
 from .layout import aligned_zeros
-from .prefixes import COLUMNS, TOP, Prefixes
+from .prefixes import COLUMNS, TILE, TOP, Prefixes
 
-TILE = 256  # documents in the table
+BYTES_PER_CELL = 12  # of scratch space
 _PITCH = TILE + 32  # an odd number of cache lines, or the columns would share cache sets
 _SCALE = TOP * TOP / 65536  # the 16-bit score of a cosine of 1
-_STEPS = 1 << 21  # of a query over a tile, between two chances to be interrupted
+_STEPS = 1 << 24  # of a query term over a tile, between two chances to be interrupted
 _AHEAD = 8  # entries by which memory is fetched ahead
 
 
@@ -46,10 +47,10 @@ def search(
     documents: Rows,
     queries: Rows,
     floor: NDArray[np.int64],
-    ids: NDArray[np.int32],
-    scores: NDArray[np.int64],
+    ranking: Ranking,
     runtime: Runtime,
 ) -> None:
+    ids, scores = ranking
     parts = runtime.split(queries.offsets, 1 << 12, 1 << 40)
 
     def begin(part: slice) -> tuple[RowArrays, Prefixes, Best, _Work]:
@@ -62,8 +63,8 @@ def search(
             np.array([documents.width - 1, 0], np.int64),
         )
         scales = np.full(len(batch), _SCALE)
-        best = empty(scales, floor[part], ids[part], scores[part], documents.width, TILE)
-        return batch.arrays, prefixes.build(batch, ranks, len(batch)), best, work
+        best = Best.empty(scales, floor[part], (ids[part], scores[part]), documents.width, TILE)
+        return batch.arrays, prefixes.build(batch, ranks, Runtime(1)), best, work
 
     states = dict(zip((part.start for part in parts), runtime.map(begin, parts), strict=True))
 
@@ -105,7 +106,7 @@ def _write_tile(
 
 @inline
 def _reaches(query: Prefixes, start: int, terms: int, cut: int, work: _Work) -> bool:
-    """Bound one prefix's score against the whole tile. If any reaches `cut`, leave all in totals."""
+    """Bound one prefix's score against the whole tile. If any reaches `cut`, keep them all."""
     a = b = c = d = e = f = g = h = simd.repeat(0)
     for i in range(np.uint64(start), np.uint64(start + terms)):
         at, weight = (query.cells[i] >> 16) * _PITCH, simd.repeat(query.cells[i])
@@ -159,7 +160,7 @@ def _advance(
                 return rank
             size, remaining = min(TILE, end - first), 0
             longest = _write_tile(documents, index, first, size, work.table, 1)
-            steps += active + size
+            steps += active + 8 * size
             for i in range(active):
                 simd.prefetch(query_index.cells, work.starts[i + _AHEAD])
                 simd.prefetch(best.bars, _unpack(work.active[i + _AHEAD])[0])
@@ -168,7 +169,7 @@ def _advance(
                 if (length * longest >> 16) + 2 < best.bars[query]:
                     continue
                 work.active[remaining], work.starts[remaining] = entry, start
-                remaining += 1
+                remaining, steps = remaining + 1, steps + terms
                 cut = max(best.bars[query] - terms, 0)  # each product is rounded down
                 if _reaches(query_index, start, terms, cut, work):
                     found = 0
@@ -180,8 +181,8 @@ def _advance(
                             best.found[found] = _unpack(index.entries[first + at])[0]
                             best.highs[found] = work.totals[at] + terms
                             found += 1
-                    verify(best, query, found, queries, documents)
-                    steps += found
+                    verify(best, query, 0, found, queries, documents)
+                    steps += found * (16 + terms + best.k // 8)
             _write_tile(documents, index, first, size, work.table, 0)
             active, first = remaining, first + size
     work.cursor[0] = -1

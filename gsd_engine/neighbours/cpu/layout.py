@@ -10,35 +10,32 @@ Weights are absolute values, rounded up, in units of the term's largest weight.
 """
 
 import math
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ...jit import F32, I32, I64, U8, U32, OutF32, OutI32, OutI64, OutU8, OutU32, kernel, read_only
+from ...jit import F32, I32, I64, U8, U32, OutF32, OutI32, OutI64, OutU8, OutU32, frozen, kernel
 from ...ragged import offsets_of
 from ...vectors import WEIGHT_ONE, RowArrays, Rows
 from ..exact import prefetch_row
 
+VERSION = 1  # of a saved layout: raise it with any change to what the arrays mean
 TILE = 64  # documents in one vector of bytes
-BAND = 1024  # documents that share a bound on their head length
-BLOCK = int(
-    os.environ.get("BLOCK", 16384)
-)  # documents whose 16-bit scores stay in the first-level cache
+BAND = 256  # documents that share a bound on their head length
+_LARGEST_BLOCK = 16384  # documents whose 16-bit scores stay in the first-level cache
+_BLOCK_BYTES = 3 << 19  # of columns, to stay near the second-level cache
 TOP = 255 * 256  # a term's largest weight, in 16 bits
-_HEAD_SHARE = 1 / float(
-    os.environ.get("SHARE", 48)
-)  # of documents that hold a term, for a column to beat a posting list
-_CLASSES = int(os.environ.get("CLASSES", 32))
+_HEAD_SHARE = 1 / 20  # of documents that hold a term, for a column to beat a posting list
+_CLASSES = 32  # of head length
 
 
 class Layout(NamedTuple):
     order: I32  # position -> document
     largest: F32  # term -> its largest weight
     column: I32  # term -> its head column, or -1
-    columns: U8  # column by column, each `stride` bytes
-    stride: int
+    block: int  # documents in a block
+    columns: U8  # block by block, then column by column, with a tile's gap after each
     head_lengths: F32  # band -> the longest head part in it
     first_run: I64  # term -> its first run: its postings within one block
     run_blocks: I32
@@ -60,23 +57,21 @@ def build(documents: Rows) -> Layout:
     order = (np.sort(keys | np.arange(size)) & 0x7FFFFFFF).astype(np.int32)
     head_lengths = np.maximum.reduceat(lengths[order], np.arange(0, size, BAND))
 
-    # An odd number of cache lines from column to column, or they would all share a cache set.
-    stride = (-(-size // TILE) | 1) * TILE
-    columns = aligned_zeros(int(head.sum()) * stride, np.uint8)
+    width = int(head.sum())
+    block = min(_LARGEST_BLOCK, _BLOCK_BYTES // (width or 1) // BAND * BAND or BAND)
+    blocks = -(-size // block)
+    # Without the gaps, a tile of every column would fall in the same cache set.
+    columns = aligned_zeros(blocks * width * (block + TILE), np.uint8)
     frequency[head] = 0
     starts = offsets_of(frequency)
-    first_run = offsets_of(np.minimum(frequency, -(-size // BLOCK)) + 1)
+    first_run = offsets_of(np.minimum(frequency, blocks) + 1)
     run_blocks = np.full(first_run[-1], -1, np.int32)
     run_starts = np.repeat(starts[1:], np.diff(first_run))
     postings = np.empty(starts[-1], np.uint32)
     cursors = np.stack([starts[:-1], first_run[:-1], np.full(documents.width, -1)], 1).ravel()
-    _fill(rows, order, largest, column, columns, stride, cursors, run_blocks, run_starts, postings)
-    return Layout(
-        *map(read_only, (order, largest, column, columns)),  # type: ignore[arg-type]
-        stride,
-        *map(read_only, (head_lengths, first_run, run_blocks, run_starts, postings)),
-        documents.signed,
-    )
+    _fill(rows, order, largest, column, block, columns, cursors, run_blocks, run_starts, postings)
+    head_part = order, largest, column, block, columns, head_lengths
+    return frozen(Layout(*head_part, first_run, run_blocks, run_starts, postings, documents.signed))
 
 
 def aligned_zeros(size: int, kind: DTypeLike) -> NDArray[Any]:
@@ -112,30 +107,31 @@ def _fill(
     order: I32,
     largest: F32,
     column: I32,
+    size: int,
     columns: OutU8,
-    stride: int,
     cursors: OutI64,
     run_blocks: OutI32,
     run_starts: OutI64,
     postings: OutU32,
 ) -> None:
     """`cursors` holds, for each term, its next posting, its next run and its latest block."""
+    block_bytes = len(columns) // -(-len(order) // size)
     for position in range(len(order)):
         prefetch_row(rows, order[min(position + 8, len(order) - 1)])
-        row, block = order[position], position // BLOCK
+        row, (block, place) = order[position], divmod(position, size)
         # A tile's first 32 documents are the low bytes of its 16-bit lanes, the others the high.
-        byte = position // TILE * TILE + position % 32 * 2 + position % TILE // 32
+        byte = block * block_bytes + place // TILE * TILE + place % 32 * 2 + place % TILE // 32
         for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
             term = np.uint32(rows.terms[i])
             if rows.weights[i] == 0:
                 continue
             weight = math.ceil(abs(rows.weights[i]) * (TOP / WEIGHT_ONE) / largest[term])
             if column[term] >= 0:
-                columns[column[term] * stride + byte] = (weight + 255) >> 8
+                columns[column[term] * (size + TILE) + byte] = (weight + 255) >> 8
                 continue
             posting, run = cursors[3 * term], cursors[3 * term + 1]
             if cursors[3 * term + 2] != block:
                 run_blocks[run], run_starts[run] = block, posting
                 cursors[3 * term + 1], cursors[3 * term + 2] = run + 1, block
-            postings[posting] = weight << 16 | position % BLOCK
+            postings[posting] = weight << 16 | place
             cursors[3 * term] = posting + 1

@@ -4,21 +4,22 @@ A row's *prefix* at a term is that term and the commoner ones.
 """
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ... import simd
-from ...jit import I32, I64, U32, OutI32, OutI64, OutU32, OutU64, U64, kernel, read_only
+from ...jit import I32, I64, U32, U64, OutI32, OutI64, OutU32, OutU64, frozen, kernel
 from ...ragged import offsets_of
+from ...runtime import Runtime
 from ...vectors import WEIGHT_ONE, RowArrays, Rows
 
+TILE = 256  # documents that are compared with a query at once
 TOP = 65535  # a weight of 1, and a length of 1
 LONGEST = 65535  # terms in a row
-OWN_COLUMNS = int(os.environ.get("OWN", 512))  # the commonest terms have a column each
-COLUMNS = int(os.environ.get("COLS", 1024))  # the others share the rest
+OWN_COLUMNS = 512  # the commonest terms have a column each
+COLUMNS = 1024  # the others share the rest
 
 
 class Prefixes(NamedTuple):
@@ -27,23 +28,38 @@ class Prefixes(NamedTuple):
     entries: U64  # (TOP - the prefix's length) << 48 | its number of terms << 32 | its row
 
 
-def ranks_of(frequency: NDArray[np.int64]) -> NDArray[np.int32]:
-    ranks = np.empty(len(frequency), np.int32)
-    ranks[np.argsort(-frequency)] = np.arange(len(frequency))
-    return ranks
+def index(documents: Rows, runtime: Runtime) -> tuple[Prefixes, NDArray[np.int32]]:
+    """The documents' prefixes, the longest first under each term; and each term's rank."""
+    frequency = np.zeros(documents.width, np.int64)
+    _count(documents.terms, np.arange(documents.width, dtype=np.int32), frequency)
+    ranks = np.empty(documents.width, np.int32)
+    ranks[np.argsort(-frequency)] = np.arange(documents.width)
+    return build(documents, ranks, runtime, np.count_nonzero(frequency > TILE)), ranks
 
 
-def build(rows: Rows, ranks: NDArray[np.int32], sort_above: int) -> Prefixes:
-    """A term with more than `sort_above` entries gets them in order, the longest prefix first."""
-    counts = np.zeros(rows.width, np.int64)
-    _count(rows.terms, ranks, counts)
-    starts = offsets_of(counts)
+def build(
+    rows: Rows, ranks: NDArray[np.int32], runtime: Runtime, sorted_ranks: int = 0
+) -> Prefixes:
+    """Only the terms of the first `sorted_ranks` ranks get their entries in order."""
+    parts = runtime.split(rows.offsets, max(1 << 17, 4 * rows.width), 1 << 40)
+    counts = {part.start: np.zeros(rows.width, np.int64) for part in parts}
+    runtime.map(lambda part: _count(rows[part].terms, ranks, counts[part.start]), parts)
+    ends = np.cumsum(list(counts.values()), axis=0)
+    starts = offsets_of(ends[-1])
     cells, entries = np.empty(len(rows.terms), np.uint32), np.empty(len(rows.terms), np.uint64)
-    scratch = np.empty((3, int(np.diff(rows.offsets).max()) + 16), np.int32)
-    _file(rows.arrays, ranks, *scratch, starts.copy(), cells, entries)
-    for rank in np.flatnonzero(counts > sort_above):
-        entries[starts[rank] : starts[rank + 1]].sort()
-    return Prefixes(*map(read_only, (cells, starts, entries)))
+
+    def file(part: slice) -> None:
+        scratch = np.empty((3, LONGEST + 16), np.int32)
+        cursors = starts[:-1] + ends[parts.index(part)] - counts[part.start]
+        _file(rows.arrays, part.start, part.stop, ranks, *scratch, cursors, cells, entries)
+
+    def sort(part: slice) -> None:
+        for rank in range(part.start, part.stop):
+            entries[starts[rank] : starts[rank + 1]].sort()
+
+    runtime.map(file, parts)
+    runtime.map(sort, runtime.split(starts[: sorted_ranks + 1], 1 << 18, 1 << 22))
+    return frozen(Prefixes(cells, starts, entries))
 
 
 @kernel
@@ -55,6 +71,8 @@ def _count(terms: I32, ranks: I32, counts: OutI64) -> None:
 @kernel
 def _file(
     rows: RowArrays,
+    first: int,
+    end: int,
     ranks: I32,
     unsorted: OutI32,
     sorted_ranks: OutI32,
@@ -63,7 +81,7 @@ def _file(
     cells: OutU32,
     entries: OutU64,
 ) -> None:
-    for row in range(len(rows.offsets) - 1):
+    for row in range(first, end):
         start = rows.offsets[row]
         size = rows.offsets[row + 1] - start
         for i in range(size):
@@ -83,3 +101,4 @@ def _file(
             cells[start + i] = min(rank_, shared) << 16 | math.ceil(weight * TOP)
             entries[cursors[rank_]] = (TOP - length) << 48 | (i + 1) << 32 | row
             cursors[rank_] += 1
+            simd.prefetch(entries, cursors[rank_] + 8)

@@ -18,10 +18,12 @@ from numpy.typing import NDArray
 from ... import simd
 from ...jit import OutF64, OutI32, OutI64, OutU16, inline, kernel
 from ...vectors import WEIGHT_ONE, RowArrays, Rows
-from .layout import BAND, BLOCK, TILE, TOP, Layout, aligned_zeros
-from .best import Best, empty, finish, forget_lows, offer, verify
+from ..backend import Ranking
+from .best import Best, ShortLists, finish, offer, settle
+from .layout import BAND, TILE, TOP, Layout, aligned_zeros
 
 _NO_LOWER_BOUND = 1 << 20
+_WORTH_FETCHING = 32  # queries that between them read most of a block's columns
 
 
 class _Plan(NamedTuple):
@@ -41,8 +43,7 @@ def search(
     documents: Rows,
     queries: Rows,
     floor: NDArray[np.int64],
-    ids: NDArray[np.int32],
-    scores: NDArray[np.int64],
+    ranking: Ranking,
 ) -> None:
     count, cells = len(queries), len(queries.terms)
     plan = _Plan(
@@ -55,9 +56,11 @@ def search(
         np.empty(cells, np.int32),
     )
     _prepare(layout, queries.arrays, plan)
-    best = empty(plan.scales, floor, ids, scores, documents.width, BLOCK)
-    totals, tiles = aligned_zeros(BLOCK, np.uint16), np.empty(BLOCK // TILE + 1, np.int64)
-    _scan(layout, documents.arrays, queries.arrays, plan, best, totals, tiles)
+    lists = ShortLists.empty(count, ranking[0].shape[1])
+    best = Best.empty(plan.scales, floor, ranking, documents.width, count * lists.room)
+    totals = aligned_zeros(layout.block, np.uint16)
+    tiles = np.empty(layout.block // TILE + 1, np.int64)
+    _scan(layout, documents.arrays, queries.arrays, plan, best, lists, totals, tiles)
     finish(best)
 
 
@@ -85,7 +88,10 @@ def _prepare(layout: Layout, queries: RowArrays, plan: _Plan) -> None:
             term, size = queries.terms[i], abs(queries.weights[i] / WEIGHT_ONE)
             weight = math.ceil(size * layout.largest[term] * scale * (65536 / TOP))
             if layout.column[term] >= 0:
-                plan.places[head], plan.weights[head] = layout.column[term] * layout.stride, weight
+                plan.places[head], plan.weights[head] = (
+                    layout.column[term] * (layout.block + TILE),
+                    weight,
+                )
                 head += 1
                 least &= weight >= 256
             else:
@@ -140,47 +146,51 @@ def _scan(
     queries: RowArrays,
     plan: _Plan,
     best: Best,
+    lists: ShortLists,
     totals: OutU16,
     tiles: OutI64,
 ) -> None:
-    batch = len(plan.scales)
-    for base in range(0, len(layout.order), BLOCK):
-        size = min(BLOCK, len(layout.order) - base)
+    batch, blocks = len(plan.scales), -(-len(layout.order) // layout.block)
+    block_bytes = len(layout.columns) // blocks
+    for block in range(blocks):
+        base, first = block * layout.block, block * block_bytes
+        size = min(layout.block, len(layout.order) - base)
+        if batch >= _WORTH_FETCHING:
+            for line in range(first, first + block_bytes, TILE):
+                simd.prefetch(layout.columns, line)
         for query in range(batch):
             start, split = queries.offsets[query], plan.splits[query]
-            _add_tail(layout, plan, split, queries.offsets[query + 1], base // BLOCK, totals)
+            _add_tail(layout, plan, split, queries.offsets[query + 1], block, totals)
             if query + 1 < batch:
                 _prefetch_tail(layout, plan, plan.splits[query + 1], queries.offsets[query + 2])
-            bar, head = best.bars[query], plan.head_lengths[query]
-            if plan.scales[query] == 0:
-                head = 1.0
+            head = plan.head_lengths[query] if plan.scales[query] else 1.0
             # Each head product is rounded down, by less than 1.
-            slack, least, found = split - start, plan.least[query], 0
-            cut = simd.repeat(max(bar - slack, least))
-            for t in range(_open_tiles(layout, base, size, head, bar, totals, tiles)):
+            slack, least = split - start, plan.least[query]
+            cut = simd.repeat(max(best.bars[query] - slack, least))
+            for t in range(_open_tiles(layout, base, size, head, best.bars[query], totals, tiles)):
                 tile = tiles[t]
                 low, high = simd.load(totals, tile), simd.load(totals, tile + 32)
                 for i in range(np.uint64(start), np.uint64(split)):
-                    values = simd.load(layout.columns, plan.places[i] + base + tile)
+                    values = simd.load(layout.columns, plan.places[i] + first + tile)
                     weight = simd.repeat(plan.weights[i])
                     low = simd.add_scaled(low, simd.low_bytes(values), weight)
                     high = simd.add_scaled(high, simd.high_bytes(values), weight)
-                if simd.reaching(simd.larger(low, high), cut):
-                    simd.store(totals, tile, low)
-                    simd.store(totals, tile + 32, high)
-                    hits = simd.reaching(low, cut) | simd.reaching(high, cut) << np.uint64(32)
-                    while hits:
-                        at = tile + simd.lowest_bit(hits)
-                        hits &= hits - np.uint64(1)
-                        total = np.int64(totals[at])
-                        if at < size and total + slack >= bar:
-                            document, floor = layout.order[base + at], total - plan.errors[query]
-                            bar = offer(best, query, found, document, total + slack, floor)
-                            found += 1
-                    cut = simd.repeat(max(bar - slack, least))
+                if not simd.reaching(simd.larger(low, high), cut):
+                    continue
+                simd.store(totals, tile, low)
+                simd.store(totals, tile + 32, high)
+                hits = simd.reaching(low, cut) | simd.reaching(high, cut) << np.uint64(32)
+                while hits:
+                    at = tile + simd.lowest_bit(hits)
+                    hits &= hits - np.uint64(1)
+                    total = np.int64(totals[at])
+                    if at < size and total + slack >= best.bars[query]:
+                        document, floor = layout.order[base + at], total - plan.errors[query]
+                        if offer(best, lists, query, document, total + slack, floor):
+                            settle(best, lists, query, queries, documents)
+                cut = simd.repeat(max(best.bars[query] - slack, least))
             for tile in range(0, size, TILE):
                 simd.store(totals, tile, simd.repeat(0))
                 simd.store(totals, tile + 32, simd.repeat(0))
-            if found:
-                verify(best, query, found, queries, documents)
-                forget_lows(best)
+    for query in range(batch):
+        settle(best, lists, query, queries, documents)
