@@ -1,7 +1,7 @@
 """Documents as integer word ids with offsets: what alignment and tf-idf both work on."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ class Vocabulary:
     """Distinct words; a word's id is its position. It never changes, so threads can share it."""
 
     words: Sequence[str]
+    base: "Vocabulary | None" = field(default=None, repr=False)  # whose words these begin with
 
     def __len__(self) -> int:
         return len(self.words)
@@ -30,7 +31,7 @@ class Vocabulary:
         known, size = self.ids, len(self)
         new: dict[str, int] = {}
         ids = [known[w] if w in known else new.setdefault(w, size + len(new)) for w in words]
-        return Vocabulary([*self.words, *new]) if new else self, np.array(ids, np.int32)
+        return Vocabulary([*self.words, *new], self) if new else self, np.array(ids, np.int32)
 
     def mask(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
         """Which words pass `test`; index it with token ids."""
@@ -80,7 +81,7 @@ class Tokens:
 
     def onto(self, base: Vocabulary) -> "Tokens":
         """The same documents, numbered so that each word of `base` has its id there."""
-        if self.vocabulary is base:
+        if base in (self.vocabulary, self.vocabulary.base):
             return self
         vocabulary, table = base.extended(self.vocabulary.words)
         ids = np.empty_like(self.ids)
