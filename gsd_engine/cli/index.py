@@ -7,9 +7,10 @@ from typer import Option
 
 from ..errors import InputError
 from .inputs import InputOptions
-from .options import Json, Sclite, SearchOptions, SpaceOptions, TextOptions
+from .options import Json, ScliteOptions, SearchOptions, SpaceOptions, TextOptions
 from .scale import ScaleOptions
 from .shell import print_json, working
+from .spaces import build_space
 
 
 def index(
@@ -19,11 +20,10 @@ def index(
     options: SpaceOptions,
     search: SearchOptions,
     scale: ScaleOptions,
-    sclite: Sclite = False,
+    nist: ScliteOptions,
     json: Json = False,
 ) -> None:
     """Save the references and their neighbours, for `score` to take in their place."""
-    from ..distortion import ReferenceSpace
     from ..distortion.archive import is_archive
     from ..report import terminal
 
@@ -34,12 +34,12 @@ def index(
     with working() as progress, scale.backend(search) as backend:
         corpus = inputs.read_references()
         labels = {"speakers": corpus.speakers, "groups": corpus.groups}
-        space = ReferenceSpace(
-            corpus.references,
+        space = build_space(
+            corpus,
+            text,
+            nist.build(),
             ids=corpus.ids if corpus.keyed else None,
             labels={name: column for name, column in labels.items() if column is not None},
-            normaliser=text.build(sclite),
-            sclite=sclite,
             backend=backend,
             threads=search.threads,
             progress=progress,
@@ -53,4 +53,4 @@ def index(
         print_json(facts | {"settings": space.describe(), "sources": sources})
         return
     saved = f"Saved {output}: {size:,} of {len(space):,} references, searched on {space.backend}."
-    terminal.show(*map(terminal.plain, [*corpus.sources, saved]))
+    terminal.show(terminal.lines([*corpus.sources, saved]))

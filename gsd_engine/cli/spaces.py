@@ -13,6 +13,22 @@ if TYPE_CHECKING:
     from ..formats import Corpus
 
 
+def build_space(
+    corpus: "Corpus", text: TextOptions, sclite: Any, **options: Any
+) -> "ReferenceSpace":
+    """The space of a corpus's references, with errors that name their file."""
+    from ..distortion.space import EmptyCollectionError, ReferenceSpace
+
+    normaliser = text.build(sclite)
+    try:
+        with naming_documents(corpus):
+            return ReferenceSpace(
+                corpus.references, normaliser=normaliser, sclite=sclite, **options
+            )
+    except EmptyCollectionError as error:
+        raise InputError(f"{corpus.sources[0].path}: {error}") from None
+
+
 def open_space(
     inputs: InputOptions, text: TextOptions, options: SpaceOptions, sclite: Any, **search: Any
 ) -> tuple["ReferenceSpace", "Corpus"]:
@@ -28,14 +44,10 @@ def open_space(
     from ..runtime import Runtime
 
     check(search["backend"])
-    normaliser, settings, path = text.build(sclite), options.given(), inputs.files[0]
+    settings, path = options.given(), inputs.files[0]
     if not is_archive(path):
-        corpus = inputs.read(normaliser, sclite, Runtime(search["threads"]))
-        with naming_documents(corpus, path):
-            space = ReferenceSpace(
-                corpus.references, normaliser=normaliser, sclite=sclite, **settings, **search
-            )
-        return space, corpus
+        corpus = inputs.read(runtime=Runtime(search["threads"]))
+        return build_space(corpus, text, sclite, **settings, **search), corpus
     if settings or sclite or text != TextOptions():
         raise InputError(
             f"{path} is an index, whose text and space options were fixed when it was built: "

@@ -25,6 +25,10 @@ from .vectorisers import Embeddings, TermWeights, fit
 _CHANCE_DRAWS = 2000
 
 
+class EmptyCollectionError(InputError):
+    """No reference is in the collection."""
+
+
 class ReferenceSpace:
     """A collection of references, indexed so that hypotheses can be scored against it.
 
@@ -71,12 +75,12 @@ class ReferenceSpace:
             rows = as_rows(references, "references", runtime)
             member = np.ones(len(rows), bool)
             if not len(rows):
-                raise InputError("there are no references")
+                raise EmptyCollectionError("there are no references")
         else:
             aligner = Aligner(references, normaliser, sclite=sclite, runtime=runtime)
             member = aligner.references.lengths >= min_words
             if not member.any():
-                raise InputError(
+                raise EmptyCollectionError(
                     f"none of the {len(member):,} references has the {min_words} words that a "
                     "document needs to be in the collection (min_words, --min-words)"
                 )
@@ -129,8 +133,13 @@ class ReferenceSpace:
     def score(self, hypotheses: Any, *, positions: Any = None, ids: Any = None) -> Distortion:
         """Score one hypothesis for each reference, or for those that `positions` or `ids` name."""
         positions = self.locate(positions, ids)
+        return self.search(positions, *self.vectorise(hypotheses, positions))
+
+    def search(
+        self, positions: NDArray[np.int64], changed: NDArray[np.bool_], queries: Rows
+    ) -> Distortion:
+        """The second half of `score`, for one or many batches from `vectorise`."""
         member = self._member[positions]
-        changed, queries = self._queries(hypotheses, positions, member)
         before = np.full((len(positions), self._before.shape[1]), -1, np.int32)
         before[member] = self._neighbours(self._rows[positions[member]])
         after = before.copy()
@@ -222,10 +231,11 @@ class ReferenceSpace:
             raise InputError("this space was built from vectors, so it has no words")
         return self.aligner
 
-    def _queries(
-        self, hypotheses: Any, positions: NDArray[np.int64], member: NDArray[np.bool_]
+    def vectorise(
+        self, hypotheses: Any, positions: NDArray[np.int64]
     ) -> tuple[NDArray[np.bool_], Rows]:
-        """Which hypotheses need a search, and their vectors."""
+        """The first half of `score`: which hypotheses need a search, and their vectors."""
+        member = self._member[positions]
         if is_vectors(hypotheses) != (self.aligner is None):
             kind = "vectors" if self.aligner is None else "text"
             raise InputError(f"the references are {kind}, so the hypotheses must be too")

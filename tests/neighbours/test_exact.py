@@ -83,7 +83,7 @@ def test_random_corpora(backend, weights, size, width, length, k):
 @pytest.mark.parametrize("weights", ["ties", "idf"])
 def test_very_long_documents(backend, weights):
     random = np.random.default_rng(1)
-    documents = sp.vstack([corpus(random, 30, 40_000, n, weights) for n in (5, 45_000)])
+    documents = sp.vstack([corpus(random, 30, 40_000, n, weights) for n in (5, 60_000)])
     assert np.diff(documents.indptr).max() > 16_384  # past what a 16-bit bound can resolve
     found = top_k(documents, documents, exclude="self", backend=backend)
     assert np.array_equal(found.ids, obvious(documents, documents, 10, np.arange(60)))

@@ -58,7 +58,10 @@ def build(documents: Rows) -> Layout:
     head_lengths = np.maximum.reduceat(lengths[order], np.arange(0, size, BAND))
 
     width = int(head.sum())
-    block = min(_LARGEST_BLOCK, _BLOCK_BYTES // (width or 1) // BAND * BAND or BAND)
+    block = BAND * min(
+        _LARGEST_BLOCK // BAND, _BLOCK_BYTES // BAND // (width or 1), -(-size // BAND)
+    )
+    block = max(block, BAND)
     blocks = -(-size // block)
     # Without the gaps, a tile of every column would fall in the same cache set.
     columns = aligned_zeros(blocks * width * (block + TILE), np.uint8)

@@ -1,0 +1,145 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from gsd_engine import InputError, Normaliser, ReferenceSpace
+from gsd_engine.distortion import archive
+from gsd_engine.neighbours.cpu import layout
+
+HERE = Path(__file__).parent
+EXAMPLE = HERE.parents[1] / "examples/talk.tsv"
+
+
+@pytest.fixture
+def saved(talk, tmp_path):
+    ReferenceSpace(talk["reference"]).save(tmp_path / "talk.gsd")
+    return tmp_path / "talk.gsd"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"k": [3, 12], "min_words": 11, "weighting": "bm25", "stop_words": ["The"]},
+        {"stem": "english", "normaliser": Normaliser("none", {"the": "a"})},
+        {"sclite": True, "backend": "torch-cpu"},
+        {"normaliser": Normaliser(unit="character")},
+    ],
+)
+def test_a_loaded_space_scores_as_the_original(talk, tmp_path, options):
+    space = ReferenceSpace(talk["reference"], ids=talk["id"], **options)
+    space.save(tmp_path / "space")
+    loaded = ReferenceSpace.load(tmp_path / "space")
+    loaded.save(tmp_path / "space")  # over the file that it has mapped
+    expected = space.score(talk["hasty"])
+    for each in loaded, ReferenceSpace.load(tmp_path / "space"):
+        result = each.score(talk["hasty"], ids=talk["id"])
+        assert np.array_equal(result.after, expected.after)
+        assert (result.by_k, result.settings) == (expected.by_k, expected.settings)
+        assert each.align(talk["hasty"]).summary() == space.align(talk["hasty"]).summary()
+
+
+def test_vectors(tmp_path):
+    references, hypotheses = np.random.default_rng(0).normal(size=(2, 50, 8))
+    space = ReferenceSpace(references)
+    space.save(tmp_path / "space")
+    assert (
+        ReferenceSpace.load(tmp_path / "space").score(hypotheses).gsd == space.score(hypotheses).gsd
+    )
+
+
+def test_a_function_is_not_stored_and_must_be_given_again(talk, tmp_path):
+    ReferenceSpace(talk["reference"], normaliser=str.upper).save(tmp_path / "space")
+    with pytest.raises(InputError, match="normaliser"):
+        ReferenceSpace.load(tmp_path / "space")
+    loaded = ReferenceSpace.load(tmp_path / "space", normaliser=str.upper)
+    assert loaded.score(list(map(str.lower, talk["reference"]))).gsd == 0
+
+
+def test_loading_maps_the_file_and_builds_nothing(talk, saved, monkeypatch):
+    monkeypatch.setattr(layout, "build", pytest.fail)
+    space = ReferenceSpace.load(saved)
+    assert not space.index.unique.terms.flags.writeable
+    assert space.score(talk["hasty"]).gsd == pytest.approx(0.1975)
+
+
+@pytest.mark.parametrize("layout_version", [layout.VERSION, layout.VERSION + 1])
+def test_format_version_1_opens_whole(talk, layout_version, monkeypatch):
+    """The file is `gsd-engine index examples/talk.tsv`, as first released. Never rewrite it."""
+    monkeypatch.setattr(layout, "VERSION", layout_version)
+    space = ReferenceSpace.load(HERE / "version-1.gsd")
+    assert space.score(talk["hasty"][::-1], ids=talk["id"][::-1]).gsd == pytest.approx(0.1975)
+    assert space.align(talk["hasty"]).substitutions == 114
+    assert space.labels["groups"].strings() == talk["group"]
+
+
+def test_every_truncation_is_refused(saved):
+    whole = saved.read_bytes()
+    for size in [*range(6, len(whole), 997), len(whole) - 1]:
+        saved.write_bytes(whole[:size])
+        with pytest.raises(InputError, match="truncated or damaged"):
+            ReferenceSpace.load(saved)
+
+
+def test_a_flipped_bit_is_refused_or_harmless(talk, saved):
+    whole, random, refused = saved.read_bytes(), np.random.default_rng(0), 0
+    expected = ReferenceSpace.load(saved).score(talk["hasty"]).after
+    for i, at in enumerate(random.integers(len(whole), size=150)):
+        path = saved.with_name(str(i))
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << i % 8]) + whole[at + 1 :])
+        try:
+            space = ReferenceSpace.load(path)
+        except InputError:
+            refused += 1
+        else:
+            assert np.array_equal(space.score(talk["hasty"]).after, expected)
+    assert refused > 75
+
+
+def test_foreign_and_newer_files_are_refused(talk, saved, tmp_path, monkeypatch):
+    with pa.ipc.new_file(str(tmp_path / "table"), pa.schema([("a", pa.int8())])):
+        pass
+    (tmp_path / "empty").touch()
+    for path in EXAMPLE, tmp_path / "table", tmp_path / "empty", tmp_path:
+        with pytest.raises(InputError, match="not a reference space"):
+            ReferenceSpace.load(path)
+    with pytest.raises(FileNotFoundError):
+        ReferenceSpace.load(tmp_path / "absent")
+    with monkeypatch.context() as future:
+        future.setattr(archive, "VERSION", 2)
+        ReferenceSpace(talk["reference"]).save(saved)
+    with pytest.raises(InputError, match="format version 2"):
+        ReferenceSpace.load(saved)
+
+
+def test_a_failed_save_leaves_the_old_file_and_nothing_else(talk, saved, monkeypatch):
+    def half(path, *_):
+        path.write_bytes(b"ARROW1")
+        raise OSError("disk full")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(archive, "write", half)
+    with pytest.raises(OSError, match="disk full"):
+        ReferenceSpace(talk["hasty"]).save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_score_takes_an_index_in_place_of_the_references(cli, talk, tmp_path):
+    index, hypotheses = tmp_path / "talk.gsd", tmp_path / "hasty.txt"
+    lines = map("{} {}\n".format, talk["id"], talk["hasty"])
+    hypotheses.write_text("".join(sorted(lines)))
+    assert json.loads(cli("index", EXAMPLE, "-o", index, "--json").stdout)["documents"] == 40
+    direct = cli("score", EXAMPLE, "--system", "hasty", "--json")
+    indexed = cli("score", index, hypotheses, "--json")
+    assert json.loads(indexed.stdout)["systems"] == json.loads(direct.stdout)["systems"]
+
+    assert "fixed when it was built" in cli("score", index, hypotheses, "--k", 3).stderr
+    assert "not an index" in cli("index", EXAMPLE, "-o", hypotheses).stderr
+    short = cli("index", EXAMPLE, "-o", tmp_path / "none", "--min-words", 99)
+    assert short.exit_code == 1
+    assert f"{EXAMPLE}: none of the 40" in short.stderr
+    assert not (tmp_path / "none").exists()
