@@ -96,7 +96,7 @@ def align(
     with working() as progress:
         runtime, sclite = Runtime(threads, progress=progress), nist.build()
         normaliser = text.build(sclite)
-        corpus = inputs.read(normaliser, bool(sclite), runtime)
+        corpus = inputs.read(runtime)
         scoring = Scoring(corpus, output.by or (), output.document or ())
         with naming_documents(corpus):
             aligner = Aligner(corpus.references, normaliser, sclite=sclite, runtime=runtime)

@@ -99,7 +99,7 @@ def conditions(
     sclite = nist.build()
     with working() as progress, scale.backend(search) as backend:
         normaliser, measure = text.build(sclite), similarity.build()
-        corpus = inputs.read(normaliser, sclite, Runtime(search.threads, progress=progress))
+        corpus = inputs.read(Runtime(search.threads, progress=progress))
         with naming_documents(corpus, ""):
             experiment = Experiment(
                 corpus.references,

@@ -124,7 +124,7 @@ def factors(
     with working() as progress:
         sclite = nist.build()
         normaliser = text.build(sclite)
-        corpus = inputs.read(normaliser, bool(sclite), Runtime(search.threads, progress=progress))
+        corpus = inputs.read(Runtime(search.threads, progress=progress))
         listed = {name: read_text(path).split() for name, path in vars(lists).items() if path}
         with naming_documents(corpus, inputs.files[0]):
             study = FactorStudy(

@@ -66,9 +66,7 @@ class InputOptions:
         _option(help="How to cut a whole recording's hypothesis at the reference's segments."),
     ] = "auto"
 
-    def read(
-        self, normaliser: Any = None, sclite: bool = False, runtime: "Runtime | None" = None
-    ) -> "Corpus":
+    def read(self, runtime: "Runtime | None" = None) -> "Corpus":
         """The references and at least one system."""
         corpus = self._read(self.files[0], runtime)
         if not corpus.systems:

@@ -16,9 +16,10 @@ from .ids import repeats
 from .times import seconds
 from .transcript import Transcript
 
+_ANY_TEXT = ("text", "transcript", "transcription", "sentence", "words")
 _ROLES = {
     "reference": "reference ref references ground_truth truth gold reference_text ref_text target "
-    "text transcript transcription sentence words",
+    + " ".join(_ANY_TEXT),
     "id": "id utt_id utterance_id uttid utt segment_id doc_id document_id sample_id key",
     "speaker": "speaker speaker_id spk spk_id spkr client_id",
     "group": "group group_id",
@@ -135,6 +136,8 @@ class Layout:
             return False
         if _SYSTEM.fullmatch(key):
             return True
+        if key in _ANY_TEXT:  # a system beside "reference", but a second reference beside "text"
+            return _key(self.roles.get("reference", key)) not in _ANY_TEXT
         return not any(key in names for names in ROLES.values()) and self._reads_as_speech(name)
 
     def _reads_as_speech(self, name: str) -> bool:
@@ -148,7 +151,10 @@ class Layout:
         spoken = filled(take(self._text(self.roles["reference"]), rows))
         if matches(cells, _NOT_SPEECH).all():
             return bool(matches(spoken, _NOT_SPEECH).all())
-        return bool(matches(cells, r"\S\s+\S").any() or matches(spoken, r"\S\s+\S").mean() < 0.5)
+        if matches(cells, r"\S\s+\S").any() or matches(spoken, r"\S\s+\S").mean() < 0.5:
+            return True
+        pairs = zip(cells.to_pylist(), spoken.to_pylist(), strict=True)
+        return bool(np.mean([cell in said.split() for cell, said in pairs if cell]) > 0.25)
 
     def _text(self, name: str) -> pa.Array:
         try:

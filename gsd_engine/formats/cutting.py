@@ -16,6 +16,7 @@ from ..runtime import Runtime
 from .arrays import gathered, take, to_numpy
 from .transcript import Transcript
 
+_LONGEST = 2.0**15  # seconds up to which single precision is good to a millisecond
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _PIECE = rf"\[[^\[\]]{{1,40}}\]|[{_UNSPACED}]\pM*|[^\s{_UNSPACED}]+"
 
@@ -39,7 +40,10 @@ def by_time(
     assert words.starts is not None
     assert words.ends is not None
     order, spoken = in_order(segments, streams), in_order(words, word_streams)
-    ends = np.maximum.accumulate((streams + 1j * segments.ends)[order])
+    # sclite holds an end in single precision, which decides a midpoint that falls on it.
+    rounded = np.clip(segments.ends, -_LONGEST, _LONGEST).astype(np.float32)
+    ends = np.where(abs(segments.ends) < _LONGEST, rounded, segments.ends)
+    ends = np.maximum.accumulate((streams + 1j * ends)[order])
     middles = np.maximum.accumulate((word_streams + 0.5j * (words.starts + words.ends))[spoken])
     lasts = np.cumsum(np.bincount(streams)) - 1
     places = np.minimum(np.searchsorted(ends, middles, "right"), lasts[word_streams[spoken]])

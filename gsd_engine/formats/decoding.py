@@ -15,13 +15,11 @@ import numpy as np
 
 from ..errors import InputError
 from .arrays import packed
+from .limits import most_inflated
 
 PathLike = str | os.PathLike[str]
 
 STDIN = "-"
-MOST_INFLATED, MOST_INFLATION = 1 << 30, 100
-"""Gzip is refused when it inflates past both this many bytes and this many times its size."""
-
 _WINDOW = 1 << 20
 _UNICODE = ["ascii", "utf-8", "utf-8-sig"] + [
     f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
@@ -53,7 +51,7 @@ def read_bytes(path: PathLike) -> bytes:
     data = sys.stdin.buffer.read() if os.fspath(path) == STDIN else Path(path).read_bytes()
     if not data.startswith(b"\x1f\x8b"):
         return data
-    limit, inflated = max(MOST_INFLATED, MOST_INFLATION * len(data)), io.BytesIO()
+    limit, inflated = most_inflated(len(data)), io.BytesIO()
     try:
         with gzip.open(io.BytesIO(data)) as file:
             while inflated.write(file.read(1 << 20)):

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ import pyarrow.csv
 
 from ..errors import InputError
 from .arrays import TEXT, matches, sizes, to_arrow, to_numpy, whole
+from .limits import check_width
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _ANY_SEPARATOR = re.compile(f"[{''.join(SEPARATORS)}]")
@@ -28,16 +29,25 @@ class Header:
     separator: str
     names: list[str]
 
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.names))
+
 
 def find_header(data: bytes, known: Callable[[str], bool]) -> Header | None:
     """The first row of two cells or more that holds a known column name."""
     rows = _rows(data, lambda line: any(map(known, _ANY_SEPARATOR.split(line, 200))))
-    return next((r for r in rows if sum(map(bool, r.names)) > 1 and any(map(known, r.names))), None)
+    return next((row for row in rows if row.filled > 1 and any(map(known, row.names))), None)
 
 
-def read_delimited(data: bytes, known: Callable[[str], bool]) -> tuple[pa.Table, Header]:
-    """Every cell as text, without any title above the header, empty rows or empty columns."""
-    header = find_header(data, known) or _likeliest_header(data)
+def read_delimited(data: bytes, known: Callable[[str], bool] | None) -> tuple[pa.Table, Header]:
+    """Every cell as text, without any title above the header, empty rows or unnamed columns."""
+    header = _likeliest_header(data)
+    if known and (named := find_header(data, known)):
+        # Below a row that is as full, one familiar word is speech and not a name.
+        sure = named.line < header.line or sum(map(known, named.names)) > 1
+        header = named if sure or named.filled > header.filled else header
+    check_width(len(header.names))
     columns = _cells(data, header)
     cells = {}
     for name, column in zip(header.names, columns, strict=True):
@@ -71,14 +81,16 @@ def _rows(data: bytes, wanted: Callable[[str], object]) -> Iterator[Header]:
 
 
 def _likeliest_header(data: bytes) -> Header:
-    """The first row that has several cells and is as wide as the next; or else the first row."""
-    rows = list(_rows(data, str.strip))
-    if not rows:
+    """The first row that has several cells and is about as full as the next; or else the first."""
+    rows = _rows(data, str.strip)
+    if (first := next(rows, None)) is None:
         raise InputError("it is empty")
-    for row, below in zip(rows, [*rows[1:], rows[-1]], strict=True):
-        if sum(map(bool, row.names)) > 1 and len(row.names) == len(below.names):
+    for row in chain([first], rows):
+        below = data[row.end : row.end + _LONGEST_HEADER].lstrip(b"\n").partition(b"\n")[0]
+        cells = next(csv.reader([below.decode(errors="ignore")], delimiter=row.separator))
+        if row.filled > 1 and len(cells) in (0, len(row.names)) and len(row.names) < 2 * row.filled:
             return row
-    return rows[0]
+    return first
 
 
 def _cells(data: bytes, header: Header) -> list[pa.Array]:

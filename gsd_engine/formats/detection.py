@@ -21,6 +21,7 @@ SUFFIXES = {
 """Those that say most about a recording come first."""
 
 _TIME = r"[-+]?[\d.]++(?:[eE][-+]?\d+)?"
+_DECIMAL = re.compile(r"\s\d*+\.\d++(?!\S)")  # spoken digits are whole numbers; times are not
 _OPENINGS = {
     "vtt": r"WEBVTT\b",
     "srt": r"(?:\d+\n)?\d+:\d+:\d+[,.]\d+ *-->",
@@ -62,6 +63,9 @@ def detect(path: PurePath, data: bytes, columns: Columns) -> str:
         return UNDECIDED if headless and not columns.knows(opening.partition("\n")[0]) else named
     for name, form in _EVERY_LINE.items():
         # One damaged line must give that format's error, not another format's result.
-        if sum(bool(form.fullmatch(line)) for line in lines) > 0.6 * len(lines):
+        fitting = [line for line in lines if form.fullmatch(line)]
+        if len(fitting) > 0.6 * len(lines) and (
+            name == "trn" or any(map(_DECIMAL.search, fitting))
+        ):
             return name
     return UNDECIDED

@@ -7,6 +7,7 @@ import pyarrow as pa
 from ..errors import InputError
 from .columns import Columns, Layout
 from .decoding import PathLike, blaming, read_text
+from .delimited import read_delimited
 from .files import File, Reading
 from .folders import open_source
 from .transcript import Transcript
@@ -16,9 +17,9 @@ def read_table(path: PathLike, encoding: str | None = None) -> pa.Table:
     """A CSV, TSV, JSON or Parquet table. The cells of CSV and TSV are all text."""
     file = File(path, Reading(encoding=encoding))
     if file.format not in ("parquet", "json", "jsonl"):
-        file.format = "tsv"
-    table = file.parse()
-    if not isinstance(table, pa.Table):
+        with blaming(path):
+            return read_delimited(file.data, None)[0]
+    if not isinstance(table := file.parse(), pa.Table):
         raise InputError(f"{path}: it is not a table")
     return table
 

@@ -26,6 +26,7 @@ from .segments import document_ids, ignored, matching_segments
 from .transcript import Transcript
 
 CUTS = ("auto", "time", "alignment")
+_NEEDS_TEXT = "recordings can be cut and matched only at the references, not at an index"
 
 Paired = tuple[pa.Array, list[str]]
 """A text for each reference, and notes that say how it was found."""
@@ -66,6 +67,8 @@ class Pairing:
         anonymous = unnamed or any(side.one_recording for side in sides)
         if anonymous and all(_is_one_recording(side, asked) for side in sides):
             return self._by_recording(repeated("", len(ours)), repeated("", len(theirs)), theirs)
+        if theirs.ids is None and theirs.recordings is not None and ours.texts.null_count:
+            raise InputError(_NEEDS_TEXT)
         if unnamed:
             named, other = ("it", "the references") if ours.bare else ("the references", "it")
             raise InputError(
@@ -101,7 +104,8 @@ class Pairing:
         surplus = ours[common:] if len(ours) > common else texts[common:]
         if (surplus.null_count or sizes(surplus).any()) and (len(ours), common) != (1, 0):
             raise InputError(
-                f"it has {len(texts):,} lines, but there are {len(ours):,} references; "
+                f"it has {len(texts):,} line{'s' * (len(texts) != 1)}, "
+                f"but the references have {len(ours):,}; "
                 "if it is one recording broken at other places, give --cut alignment"
             )
         if len(surplus):
@@ -150,7 +154,7 @@ class Pairing:
         if self.cut == "time":
             raise InputError("--cut time needs a start and an end for everything on both sides")
         if ours.texts.null_count:
-            raise InputError("a whole recording can be cut only at the references, not at an index")
+            raise InputError(_NEEDS_TEXT)
         texts = cutting.by_alignment(ours, streams, texts, ignored(ours), self.runtime)
         return texts, "cut at the references' segments by alignment"
 

@@ -17,13 +17,11 @@ from .decoding import STDIN, PathLike, blaming, shown
 from .files import File, Reading
 from .folders import Folder, open_source
 from .ids import Tolerance, refuse, require_unique
+from .limits import check_length
 from .naming import file_labels, named_systems
 from .pairing import CUTS, Pairing
 from .segments import document_ids, ignored
 from .transcript import Transcript
-
-LONGEST_DOCUMENT = 16_000_000
-"""Bytes of text: about 250 hours of speech."""
 
 
 def read_corpus(
@@ -80,7 +78,7 @@ def read_corpus(
             content = file.parse([other.sample for other in files[:1] if other is not file], ours)
             transcripts, notes = _hypotheses(content, named, layouts)
             for name, transcript in transcripts.items():
-                _check_length(transcript.texts)
+                check_length(transcript.texts)
                 texts, how = pairing.pair(transcript)
                 notes += [*transcript.notes, *how]
                 several = len(transcripts) > 1 or (name and wanted and len(hypotheses) == 1)
@@ -124,7 +122,7 @@ def _references(
     if content.ids is not None:
         require_unique(content.ids)
     for name, texts in [*columns.items(), ("", content.texts)]:
-        _check_length(texts)
+        check_length(texts)
         if texts.null_count and not tolerance.missing_as_empty:
             absent = take(document_ids(content), to_numpy(texts.is_null()))
             lacking = f"{name!r} text" if name else "reference text"
@@ -143,15 +141,6 @@ def _hypotheses(
     layouts.append(layout := Layout(content, named, strict=False))
     systems = layout.hypotheses()
     return systems, [f"hypotheses in {', '.join(map(repr, systems))}", *layout.unscored(systems)]
-
-
-def _check_length(texts: pa.Array) -> None:
-    lengths = sizes(texts)
-    if lengths.max(initial=0) > LONGEST_DOCUMENT:
-        raise InputError(
-            f"document {lengths.argmax() + 1:,} has {lengths.max():,} bytes of text; "
-            f"the limit is {LONGEST_DOCUMENT:,}"
-        )
 
 
 def _require_columns(named: Columns, layouts: list[Layout]) -> None:

@@ -13,8 +13,8 @@ import pyarrow.json
 
 from ..errors import InputError
 from .arrays import TEXT, strings, to_arrow
+from .limits import check_width
 
-MOST_FIELDS = 1000
 _SAMPLE = 1000
 _TYPES = {(str,): TEXT, (): TEXT, (int,): pa.int64(), (float,): pa.float64()}
 
@@ -35,8 +35,7 @@ def records_table(records: list[Any]) -> pa.Table:
         raise InputError("each of its records should be a JSON object")
     columns = {}
     names = dict.fromkeys(name for record in records[:_SAMPLE] for name in record)
-    if len(names) > MOST_FIELDS:
-        raise InputError(f"its records have {len(names):,} fields; the limit is {MOST_FIELDS:,}")
+    check_width(len(names))
     for name in filter(str.isprintable, names):
         if (column := column_of([record.get(name) for record in records])) is not None:
             columns[name] = column

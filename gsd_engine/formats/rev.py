@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pyarrow.compute as pc
+
 from ..errors import InputError
 from .arrays import changes, coded, repeated, sizes
 from .lines import Lines, parse
@@ -23,7 +25,9 @@ def read_nlp(data: bytes) -> Transcript:
         fields = lines.fields(count + 1, count, repr("|".join(names)), "|")
         found = dict(zip(names[:count], fields, strict=False))
         blank = repeated("", len(lines.texts))
-        return {role: found.get(name, blank) for name, role in wanted.items()}
+        return {
+            role: pc.utf8_trim_whitespace(found.get(name, blank)) for name, role in wanted.items()
+        }
 
     found = {role: column[1:] for role, column in parse(data, columns).items()}
     turns = changes(coded(found["speakers"])[0])

@@ -26,7 +26,9 @@ def read_vtt(data: bytes) -> Transcript:
     texts, starts, ends = _cues(data, vtt=True)
     speakers = None
     if b"<" in data:
-        voices = pc.extract_regex(texts, r"^<v(?:\.\S+)?[\s\pZ]+(?P<name>[^<>]*)>").flatten()[0]
+        voices = pc.extract_regex(texts, r"^<v(?:\.[^\s\pZ]+)?[\s\pZ]+(?P<name>[^<>]*)>").flatten()[
+            0
+        ]
         speakers = filled(voices) if voices.null_count < len(voices) else None
         texts = _without(texts, _VTT_MARKUP)
     if (escaped := to_numpy(pc.match_substring(texts, "&"))).any():
