@@ -9,7 +9,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -67,28 +67,43 @@ class Rows:
     def batch(self) -> None:
         """Bulk is every hypothesis in one call; batches are random, as a shuffled loader's are."""
         space, heard = ReferenceSpace.load(self.saved), self.million[1]
-        for name, call in (("score", space.score), ("accumulator", Accumulator(space).update)):
-            batches = [self._batch(heard) for _ in range(201)]
-            call(batches[0][0], positions=batches.pop(0)[1])
-            _, bulk = timed(lambda: call(heard))  # noqa: B023
-            _, batched = timed(lambda: [call(h, positions=p) for h, p in batches])  # noqa: B023
-            bulk, batched = bulk / len(heard) * 1e6, batched / len(batches) / BATCH * 1e6
+        order = np.split(self.random.permutation(len(heard)), range(BATCH, len(heard), BATCH))
+        batches = [([heard[i] for i in positions.tolist()], positions) for positions in order]
+
+        def score(batches: list[tuple[list[str], Any]]) -> None:
+            for batch, positions in batches:
+                space.score(batch, positions=positions)
+
+        def accumulate(batches: list[tuple[list[str], Any]]) -> None:
+            accumulator = Accumulator(space)
+            for batch, positions in batches:
+                accumulator.update(batch, positions=positions)
+            accumulator.compute()
+
+        accumulate(batches[:100])  # any compiling, and the indexes that are built on first use
+        bulk = timed(lambda: score([(heard, None)]))[1] / len(heard) * 1e6
+        for name, work, some in (
+            ("space.score", score, batches[:200]),
+            ("Accumulator, with WER", accumulate, batches),
+        ):
+            batched = timed(partial(work, some))[1] / sum(len(p) for _, p in some) * 1e6
             note = f"{batched:.1f} against {bulk:.1f} microseconds a document"
             label = f"{name}: batches of {BATCH} against bulk"
             timing.report(label, batched / bulk, "x", at_most=2, note=note)
 
     def memory(self) -> None:
-        """Every batch brings words never seen before. The first tenth touches each table's rows."""
+        """Every batch brings words never seen before."""
         spoken, heard = self.source.texts("100k")
         accumulator, resident = Accumulator(ReferenceSpace(spoken).prepare()), []
         for step in range(self.batches):
-            batch, positions = self._batch(heard)
+            positions = self.random.choice(len(heard), BATCH, replace=False)
+            batch = [heard[i] for i in positions.tolist()]
             accumulator.update(
                 [f"{t} w{step}x{i}" for i, t in enumerate(batch)], positions=positions
             )
             resident.append(psutil.Process().memory_info().rss / 1e6)
-        first, *_, last = (part.max() for part in np.array_split(np.array(resident), 10))
-        note = f"{first:,.0f} MB in the first tenth, {last:,.0f} MB in the last"
+        first, last = (part.max() for part in np.array_split(np.array(resident), 2))
+        note = f"at most {first:,.0f} MB in the first half, {last:,.0f} MB in the second"
         label = f"growth in memory over {self.batches:,} batches"
         timing.report(label, (last / first - 1) * 100, "%", at_most=2, note=note)
 
@@ -136,10 +151,6 @@ class Rows:
                 for rate, count in hits.items():
                     label = f"{name}: coverage of {rate.upper()}, {size:,} of {len(spoken):,}"
                     timing.report(label, count / 1000, at_least=0.93)
-
-    def _batch(self, heard: list[str]) -> tuple[list[str], Any]:
-        positions = self.random.choice(len(heard), BATCH, replace=False)
-        return [heard[i] for i in positions.tolist()], positions
 
 
 def main() -> None:

@@ -9,19 +9,29 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..alignment import Counts
-from ..alignment.counts import CORRECT, DELETION, SUBSTITUTION, defined
+from ..alignment.counts import defined
 from ..distortion import ReferenceSpace
 from ..distortion.result import mean_share
 from ..errors import GsdError, InputError
 from .digest import fingerprint
-
-Records = NDArray[np.int32]
-"""A row per hypothesis. After the columns below: neighbours lost and had, at each further k."""
-
-_POSITION, _CONFLICT, _LOST, _HAD, _ERRORS, _SUBSTITUTIONS, _DELETIONS, _CORRECT, _REST = range(9)
+from .records import (
+    CONFLICT,
+    CORRECT,
+    DELETIONS,
+    ERRORS,
+    HAD,
+    POSITION,
+    SUBSTITUTIONS,
+    Batch,
+    Records,
+    blank,
+    pairs,
+    room,
+    search,
+    worst,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +62,7 @@ class Accumulator:
     A document counts once however often it comes. If its outcomes differ, the worst stands (most
     neighbours lost, then most word errors), and it is counted in `conflicts`.
 
+    Batches wait to be searched together, until there are enough of them or a result is needed.
     A pickle holds the counts but not the space: what comes out of one can be merged and computed.
 
     >>> space = ReferenceSpace(["red wine", "red rose", "dry wine", "wild rose"], k=2, min_words=1)
@@ -68,22 +79,29 @@ class Accumulator:
     def _attach(self, space: ReferenceSpace | str, size: int, ks: tuple[int, ...]) -> None:
         """A space that was left behind is stood for by its fingerprint."""
         self._space, self._size, self._ks = space, size, ks
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self.reset()
 
     def reset(self) -> None:
         with self._lock:
             self._seen = np.zeros(self._size, bool)
-            self._table = np.zeros((self._size, _width(self._ks)), np.int32)
+            self._table = blank(self._ks, self._size)
+            self._waiting: list[Batch] = []
+            self._waiting_size = 0
 
     def update(self, hypotheses: Any, *, positions: Any = None, ids: Any = None) -> None:
-        """Score a batch, as `ReferenceSpace.score` takes it. One that fails changes nothing."""
+        """Take a batch, as `ReferenceSpace.score` takes it. One that fails changes nothing."""
         if isinstance(self._space, str):
             raise GsdError(
                 "an accumulator is pickled without its space: "
                 "to go on updating, use Accumulator(space).merge(unpickled)"
             )
-        self.add(measure(self._space, hypotheses, positions, ids))
+        batch = Batch.of(self._space, hypotheses, positions, ids)
+        with self._lock:
+            if self._waiting_size + batch.size > room(self._space):
+                self._settle()
+            self._waiting.append(batch)
+            self._waiting_size += batch.size
 
     def merge(self, *others: "Accumulator") -> "Accumulator":
         """Take in the documents of other accumulators over the same space; return this one."""
@@ -97,29 +115,36 @@ class Accumulator:
     def compute(self) -> Totals:
         records = self._records()
         sums = records.sum(0, dtype=np.int64).tolist()
-        substitutions, deletions = sums[_SUBSTITUTIONS], sums[_DELETIONS]
+        substitutions, deletions = sums[SUBSTITUTIONS], sums[DELETIONS]
         return Totals(
-            sums[_CORRECT],
+            sums[CORRECT],
             substitutions,
             deletions,
-            sums[_ERRORS] - substitutions - deletions,
+            sums[ERRORS] - substitutions - deletions,
             len(records),
-            int(np.count_nonzero(records[:, _ERRORS])),
-            {k: mean_share(*records[:, pair].T) for k, pair in _pairs(self._ks).items()},
-            int(np.count_nonzero(records[:, _HAD])),
-            sums[_CONFLICT],
+            int(np.count_nonzero(records[:, ERRORS])),
+            {k: mean_share(*records[:, pair].T) for k, pair in pairs(self._ks).items()},
+            int(np.count_nonzero(records[:, HAD])),
+            sums[CONFLICT],
         )
 
     def add(self, records: Records) -> None:
-        """Count what `measure` gave for this space, here or in another process."""
+        """Count finished records of this space, made here or in another process."""
         with self._lock:
-            positions = records[:, _POSITION]
-            records = _worst(np.vstack([records, self._table[positions[self._seen[positions]]]]))
-            self._table[records[:, _POSITION]] = records
-            self._seen[records[:, _POSITION]] = True
+            positions = records[:, POSITION]
+            records = worst(np.vstack([records, self._table[positions[self._seen[positions]]]]))
+            self._table[records[:, POSITION]] = records
+            self._seen[records[:, POSITION]] = True
+
+    def _settle(self) -> None:
+        """If the search fails, the batches go on waiting."""
+        if self._waiting and not isinstance(self._space, str):
+            self.add(search(self._space, self._waiting))
+            self._waiting, self._waiting_size = [], 0
 
     def _records(self) -> Records:
         with self._lock:
+            self._settle()
             return self._table[self._seen]
 
     @property
@@ -142,47 +167,4 @@ class Accumulator:
         return self.__copy__()
 
     def __repr__(self) -> str:
-        return f"Accumulator({np.count_nonzero(self._seen):,} of {self._size:,} references)"
-
-
-def measure(space: ReferenceSpace, hypotheses: Any, positions: Any, ids: Any) -> Records:
-    """Score and align a batch. A space of vectors has no words, so its word counts stay 0."""
-    positions = space.locate(positions, ids)
-    records = no_records(space, len(positions))
-    records[:, _POSITION] = positions
-    if space.aligner is not None:
-        alignment = space.align(hypotheses, positions=positions)
-        hypotheses, counts = alignment.hypotheses, alignment.counts
-        records[:, _ERRORS] = counts.sum(1) - counts[:, CORRECT]
-        records[:, _SUBSTITUTIONS:_REST] = counts[:, [SUBSTITUTION, DELETION, CORRECT]]
-    distortion = space.score(hypotheses, positions=positions)
-    for k, pair in _pairs(space.settings.ks).items():
-        records[:, pair] = np.column_stack(distortion.at(k).counts)
-    return records
-
-
-def no_records(space: ReferenceSpace, size: int = 0) -> Records:
-    return np.zeros((size, _width(space.settings.ks)), np.int32)
-
-
-def _width(ks: tuple[int, ...]) -> int:
-    return _REST + 2 * (len(ks) - 1)
-
-
-def _pairs(ks: tuple[int, ...]) -> dict[int, slice]:
-    """The columns of neighbours lost and had, at each k."""
-    starts = [_LOST, *range(_REST, _width(ks), 2)]
-    return {k: slice(start, start + 2) for k, start in zip(ks, starts, strict=True)}
-
-
-def _worst(records: Records) -> Records:
-    """One record for each position: the greatest, marked if they were not all alike."""
-    records = records[np.argsort(records[:, _POSITION])]
-    firsts = np.flatnonzero(np.diff(records[:, _POSITION], prepend=-1))
-    if len(firsts) == len(records):
-        return records
-    records = records[np.lexsort([*records.T[:_CONFLICT:-1], records[:, _POSITION]])]
-    worst = records[np.append(firsts[1:], len(records)) - 1]
-    differs = (records[firsts, _LOST:] != worst[:, _LOST:]).any(1)
-    worst[:, _CONFLICT] = np.maximum.reduceat(records[:, _CONFLICT], firsts) | differs
-    return worst
+        return f"Accumulator(over {self._size:,} references)"

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, at_least
 from ..neighbours import Backend, registry
 from ..neighbours.backend import Ranking
 from ..runtime import Runtime
@@ -16,7 +16,6 @@ from ..vectors import Rows
 from .digest import digest
 from .journal import Journal
 
-_FIRST_RUN = 4096  # queries; later runs are sized by the rate so far
 _GROWTH = 16
 _LARGEST_RUN = 1 << 24  # neighbours: 200 MB, well within what SQLite stores in a row
 
@@ -25,7 +24,8 @@ class Checkpoint:
     """Pass as `backend=`: searches on `backend`, and saves to `path` about `every` seconds.
 
     Run the same job again and only what the file lacks is searched. Results of other inputs in it
-    are left alone and never used.
+    are left alone and never used. It saves first after `batch` queries, and never after fewer,
+    since a search costs less per query in bulk.
     """
 
     def __init__(
@@ -33,12 +33,15 @@ class Checkpoint:
         path: str | os.PathLike[str],
         backend: registry.BackendLike = "auto",
         *,
-        every: float = 30,
+        every: float = 120,
+        batch: int = 65_536,
     ) -> None:
         if not every > 0:
             raise InputError(f"every must be a positive number of seconds, not {every!r}")
+        at_least(1, batch=batch)
         registry.check(backend)
-        self.backend, self.every, self.journal = backend, every, Journal(path)
+        self.backend, self.every, self.batch = backend, every, batch
+        self.journal = Journal(path)
 
     def __call__(self, documents: Rows, runtime: Runtime) -> Backend:
         return _Resuming(self, documents)
@@ -58,7 +61,7 @@ class _Resuming:
         journal, total = self._checkpoint.journal, len(queries)
         search = digest(self._digest, queries, k)
         ids, scores = np.empty((total, k), np.int32), np.empty((total, k), np.int64)
-        start, size = 0, _FIRST_RUN
+        start, size = 0, self._checkpoint.batch
         while start < total:
             if (ranking := journal.read(search, start, k)) is None:
                 backend = self._backend(queries, runtime)
@@ -67,7 +70,7 @@ class _Resuming:
                 began = time.perf_counter()
                 ranking = backend.search(queries[run], k, floor[run], within)
                 pace = self._checkpoint.every / (time.perf_counter() - began)
-                size = max(_FIRST_RUN, int((run.stop - start) * min(pace, _GROWTH)))
+                size = max(self._checkpoint.batch, int((run.stop - start) * min(pace, _GROWTH)))
                 journal.write(search, start, ranking)
                 self.name = backend.name
             run = slice(start, start + len(ranking[0]))

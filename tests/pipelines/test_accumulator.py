@@ -11,6 +11,7 @@ import pytest
 
 import gsd_engine
 from gsd_engine import Accumulator, GsdError, InputError, ReferenceSpace
+from gsd_engine.neighbours.cpu import CpuBackend
 
 
 def fed(space, hypotheses, *batches):
@@ -42,7 +43,7 @@ def test_totals_are_those_of_one_call(space, texts, whole):
 def test_order_batch_size_and_repeats_change_nothing(texts, expected, size):
     random = np.random.default_rng(size)
     order = random.permutation([*range(600), *random.integers(600, size=60)])
-    fresh = ReferenceSpace(texts[0], k=[10, 3])
+    fresh = ReferenceSpace(texts[0], k=[10, 3], memory=50_000)  # so that few batches can wait
     batches = np.split(order, range(size, len(order), size))
     assert figures(fed(fresh, texts[1], *batches)) == expected
 
@@ -105,7 +106,7 @@ def test_a_copy_goes_on_alone(space, texts, duplicate):
 
 
 def test_threads_may_share_one(texts, expected):
-    shared = Accumulator(ReferenceSpace(texts[0], k=[10, 3]))
+    shared = Accumulator(ReferenceSpace(texts[0], k=[10, 3], memory=20_000))
 
     def feed(start):
         shared.update(texts[1][start : start + 30], positions=range(start, min(600, start + 30)))
@@ -134,6 +135,34 @@ def test_a_bad_batch_changes_nothing(space, texts, hypotheses, where, message):
     assert figures(accumulator) == before
 
 
+def test_batches_are_searched_together_within_the_memory_budget(texts):
+    searches = []
+
+    class Counting(CpuBackend):
+        def search(self, queries, *rest):
+            searches.append(len(queries))
+            return super().search(queries, *rest)
+
+    batches = np.split(np.arange(600), 30)
+    fed(ReferenceSpace(texts[0], backend=Counting), texts[1], *batches).compute()
+    assert len(searches) == 2
+    fed(ReferenceSpace(texts[0], backend=Counting, memory=30_000), texts[1], *batches)
+    assert len(searches) > 6
+
+
+def test_an_interrupted_search_loses_no_batch(texts, expected):
+    interrupts = [KeyboardInterrupt]
+
+    def progress(stage, done, total):
+        if stage == "searching" and interrupts:
+            raise interrupts.pop()
+
+    accumulator = fed(ReferenceSpace(texts[0], k=[10, 3], progress=progress), texts[1], range(600))
+    with pytest.raises(KeyboardInterrupt):
+        accumulator.compute()
+    assert figures(accumulator) == expected
+
+
 def test_nothing_gives_undefined_rates(space, texts):
     accumulator = fed(space, texts[1], range(9))
     accumulator.reset()
@@ -156,5 +185,5 @@ def test_nothing_grows_even_if_every_batch_brings_new_words(space, texts):
     for step in range(20):
         heard = [f"{text} new{step}x{i}" for i, text in enumerate(texts[1][:64])]
         accumulator.update(heard, positions=range(64))
-        sizes.add(len(pickle.dumps((space, accumulator))))
+        sizes.add(len(pickle.dumps((accumulator, space))))
     assert len(sizes) == 1

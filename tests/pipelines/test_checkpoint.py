@@ -19,13 +19,13 @@ import os, signal, sys
 from pipelines.speech import corpus
 from gsd_engine import Checkpoint, gsd
 
-def die_in_the_second_search(stage, done, total, finished=[]):
-    if stage == "searching" and finished and done >= 4096:
+def die(stage, done, total, finished=[]):  # part of the way through the second search
+    if stage == "searching" and finished and done >= 1024:
         os.kill(os.getpid(), signal.SIGKILL)
     if stage == "searching" and done == total:
         finished.append(True)
 
-gsd(*corpus(9000), backend=Checkpoint(sys.argv[1]), progress=die_in_the_second_search)
+gsd(*corpus(3000), backend=Checkpoint(sys.argv[1], batch=1024), progress=die)
 """
 
 KILLED_WHILE_WRITING = """
@@ -66,11 +66,11 @@ def sql(path, statement):
 
 def test_a_killed_run_resumes_where_it_stopped(path, searched):
     assert killed(KILLED, path)
-    texts = corpus(9000)
+    texts = corpus(3000)
     resumed, straight = gsd(*texts, backend=Checkpoint(path)), gsd(*texts)
     assert same(resumed, straight)
     rest, _, second_search = searched
-    assert rest == second_search - 4096
+    assert rest == second_search - 1024
 
 
 def test_a_kill_while_writing_loses_nothing(path, texts, whole, searched):
@@ -148,7 +148,8 @@ def test_other_files_are_refused_and_left_alone(path, texts):
 
 def test_progress_covers_the_whole_search_and_only_rises(path):
     rows, calls = np.random.default_rng(0).normal(size=(9000, 3)), []
-    top_k(rows, rows[:50], backend=Checkpoint(path), progress=lambda *call: calls.append(call))
+    backend = Checkpoint(path, batch=4096)
+    top_k(rows, rows[:50], backend=backend, progress=lambda *call: calls.append(call))
     done = [call[1] for call in calls if call[0] == "searching" and call[2] == 9000]
     assert done == sorted(done)
     assert 4096 in done

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torchmetrics import MetricCollection
 
-from gsd_engine import GsdMetric
+from gsd_engine import GsdMetric, InputError, ReferenceSpace
 
 
 def plain(rates):
@@ -44,6 +44,29 @@ def test_it_works_as_other_metrics_do(space, texts):
     assert plain(shipped.compute()) == rates_of(space, texts[1], range(90))
 
 
+def test_update_and_forward_mix(texts, space):
+    metric = GsdMetric(ReferenceSpace(texts[0], k=[10, 3], memory=10_000))
+    for start in range(0, 600, 50):
+        call = metric if start == 400 else metric.update
+        call(texts[1][start : start + 50], positions=range(start, start + 50))
+    assert plain(metric.compute()) == rates_of(space, texts[1], range(600))
+
+
+def test_metrics_of_different_spaces_stay_apart(texts, whole):
+    metrics = {f"{k}": GsdMetric(ReferenceSpace(texts[0], k=k)) for k in (10, 3)}
+    both = MetricCollection(metrics | {"twin": metrics["3"].clone()})
+    for start in range(0, 600, 200):
+        both.update(texts[1][start : start + 200], positions=range(start, start + 200))
+    rates = plain(both.compute())
+    assert [rates[f"{name}_gsd"] for name in ("10", "3", "twin")] == [
+        whole.by_k[k] for k in (10, 3, 3)
+    ]
+    metrics["10"].update([""], positions=[0])
+    metrics["10"].merge_state(metrics["3"])
+    with pytest.raises(InputError, match="same references and settings"):
+        metrics["10"].compute()
+
+
 DDP = """
 import json, os, sys, warnings
 from datetime import timedelta
@@ -66,7 +89,7 @@ def train(rank):
         seen = []
         if rank in ranks:
             for positions, heard in DataLoader(data, (17, 64)[rank], sampler=sampler):
-                metric(heard, positions=positions)
+                (metric, metric.update)[rank](heard, positions=positions)
                 seen += positions.tolist()
         epochs.append([seen, {name: value.item() for name, value in metric.compute().items()}])
         metric.reset()

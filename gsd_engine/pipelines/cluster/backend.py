@@ -42,7 +42,7 @@ class RayCluster:
         *,
         workers: int | None = None,
         threads: int | None = None,
-        batch: int = 100_000,
+        batch: int = 1_000_000,
         capacity: int | None = None,
         patience: float = 300,
     ) -> None:
