@@ -123,7 +123,7 @@ def _restored(saved: dict[str, Any], given: NormaliserLike | None) -> Normaliser
             )
         return Normaliser(**saved)
     rule = Normaliser.of(given).rule
-    restored = Normaliser(**saved | {"rule": rule})
+    restored = Normaliser(rule, saved["replacements"], saved["unit"])
     if (rule != saved["rule"] if named else not callable(rule)) or (
         isinstance(given, Normaliser) and given != restored
     ):

@@ -49,20 +49,17 @@ def read_markup(
     pieces = _Pieces(sclite, events=normaliser.rule == "default")
     words = written.vocabulary.words
     markup = {words[i] for i in np.flatnonzero(special).tolist()}
-    ready = isinstance(column, Tokens)
-    texts = (
-        map(column.words, range(len(column))) if isinstance(column, Tokens) else column.strings()
-    )
-    for position, (text, has_markup) in enumerate(zip(texts, marked.tolist(), strict=True)):
+    texts = None if isinstance(column, Tokens) else column.strings()
+    for position, has_markup in enumerate(marked.tolist()):
         try:
-            if has_markup or ready:
-                pieces.add_document(text.split() if isinstance(text, str) else text, markup)
+            if has_markup:
+                pieces.add_document(written.words(position), markup)
             else:
-                pieces.add(PLAIN, [text])
+                pieces.add(PLAIN, [texts[position]] if texts else written.words(position))
         except InputError as error:
             raise DocumentError(name, position, str(error)) from None
         pieces.ends.append(len(pieces.kinds))
-    tokens = normalised(Tokens.from_words(pieces.words) if ready else map(" ".join, pieces.words))
+    tokens = normalised(map(" ".join, pieces.words) if texts else Tokens.from_words(pieces.words))
     return pieces.assemble(tokens, hyphens=not spell)
 
 

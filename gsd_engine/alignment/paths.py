@@ -66,7 +66,10 @@ def _through_graphs(
     (tags, offsets, counts), left_used, right_used = _native.align_graphs(
         *(ids[: len(left.ids)], left.offsets, left.kinds),
         *(ids[len(left.ids) :], right.offsets, right.kinds),
-        *(spellings, sclite, threads, report),
+        spellings,
+        sclite,
+        threads,
+        report,
     )
 
     # A skipped optional word is correct, and faces the empty word.

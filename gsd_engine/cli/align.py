@@ -56,7 +56,7 @@ class OutputOptions:
 
 
 @contextmanager
-def naming_documents(corpus: "Corpus", system: str | None = None) -> Iterator[None]:
+def naming_documents(corpus: "Corpus", system: object = None) -> Iterator[None]:
     """Give the file and the id of a document that the aligner refuses, in place of its position."""
     from ..alignment import DocumentError
 
@@ -64,12 +64,13 @@ def naming_documents(corpus: "Corpus", system: str | None = None) -> Iterator[No
         yield
     except DocumentError as error:
         paths = [source.path for source in corpus.sources]
+        files = dict(zip(corpus.systems, paths[1:], strict=False))
         if error.side == "references":
             where = paths[0]
-        elif len(paths) == 1 + len(corpus.systems):
-            where = dict(zip(corpus.systems, paths[1:], strict=True))[str(system)]
+        elif len(paths) == 1 + len(corpus.systems) and system in files:
+            where = files[str(system)]
         else:
-            where = f"system {system!r}"
+            where = f"system {system}"
         raise error.naming(where, corpus.ids[error.position].as_py()) from None
 
 

@@ -47,7 +47,10 @@ def build_and_run(arguments):
         includes = output(sys.executable, "-m", "pybind11", "--includes")
         subprocess.run(["g++", *FLAGS.split(), *includes, SOURCE, "-o", library], check=True)
         preload = [output("g++", f"-print-file-name=lib{n}.so")[0] for n in ("asan", "stdc++")]
-        settings = {"LD_PRELOAD": " ".join(preload), "ASAN_OPTIONS": "detect_leaks=0"}
+        settings = {
+            "LD_PRELOAD": " ".join(preload),
+            "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=2",
+        }
         command = [sys.executable, "-m", __spec__.name, *arguments, "--library", library]
         return subprocess.run(command, env=os.environ | settings).returncode
 
@@ -121,7 +124,8 @@ def fuzz_markup(native, random):
         try:
             result = align(*texts, **settings)
         except InputError as error:
-            assert "no closing }" in str(error), texts
+            if "no closing }" not in str(error):
+                raise
         else:
             results.append([result.pairs(i) for i in range(3)])
             assert len(result.references.ids) == result.reference_words, texts
