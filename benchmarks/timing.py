@@ -21,7 +21,7 @@ start = time.perf_counter()
 done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
 seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 if done.returncode:
-    sys.exit(done.stderr or f"exit status {done.returncode}")
+    sys.exit(f"{done.stdout[-3000:]}{done.stderr}exit status {done.returncode}")
 peak *= 1 if sys.platform == "darwin" else 1024
 print(json.dumps([seconds, peak, done.stdout, done.stderr]))
 """

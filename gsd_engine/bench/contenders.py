@@ -30,8 +30,10 @@ class Engine(Contender):
     takes = ("sparse", "dense")
 
     def __init__(self, threads: int, backend: str, memory: int | None) -> None:
+        from ..neighbours.registry import check
         from ..runtime import Runtime
 
+        check(backend)
         super().__init__(threads)
         self.backend, self.runtime = backend, Runtime(threads, memory)
 

@@ -36,8 +36,9 @@ def line_up(layout: str, backends: Sequence[str] | None = None) -> list[str]:
     known = [*registry.BUILT_IN, *others]
     for name in backends or ():
         if name not in known and not name.startswith("cuda:"):
-            what = f"{name} cannot search {layout} rows" if name in PEERS else f"unknown {name!r}"
-            raise InputError(f"{what}: choose backends from {', '.join(known)}")
+            unfit = f"{name} cannot search {layout} rows"
+            problem = unfit if name in PEERS else f"unknown backend {name!r}"
+            raise InputError(f"{problem}: choose from {', '.join(known)}")
     return list(dict.fromkeys(backends or (name for name in known if name != "auto")))
 
 

@@ -85,7 +85,10 @@ def measure(folder: Path, task: dict[str, Any]) -> dict[str, Any]:
     documents, order = matrices["references"], np.load(folder / "order.npy")
     limit, timed = task["time_limit"], task["queries"]
     start = perf_counter()
-    entrant = contender(task["name"], task["threads"], task["memory"])
+    try:
+        entrant = contender(task["name"], task["threads"], task["memory"])
+    except BackendError as error:
+        return {"status": "unavailable", "reason": str(error)}
     trial = Trial(entrant, documents, matrices.pop(timed), order, task["depth"])
     trial.warm_up()
     start_up = perf_counter() - start
@@ -128,7 +131,7 @@ def main(folder: Path) -> None:
     except ModuleNotFoundError as error:
         result = {"status": "missing", "reason": f"{error.name} is not installed"}
     except BackendError as error:
-        result = {"status": "unavailable", "reason": str(error)}
+        result = {"status": "failed", "reason": str(error)}
     (folder / "result.json").write_text(json.dumps(result))
 
 

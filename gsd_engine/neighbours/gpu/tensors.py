@@ -77,7 +77,7 @@ def _search(
     index = DeviceIndex(documents if is_kept.all() else documents.take(kept), kernels, budget)
     floor = kept.new_zeros(len(kept) if same else len(queries))
     best = index.search(None if same else queries, depth, floor, budget, report)
-    lists = (is_kept.cumsum(0) - 1)[stand_ins] if same else slice(None)
+    lists = (is_kept.long().cumsum(0) - 1)[stand_ins] if same else slice(None)
     return name, kept.int()[best.ids[lists].clamp(min=0)], best.scores[lists]
 
 
@@ -94,7 +94,8 @@ def _stand_ins(rows: DeviceRows, depth: int, budget: Budget) -> Tensor:
         theirs, alike = order[firsts[some]], lengths[order[some]] == lengths[order[firsts[some]]]
         a, b = rows.take(torch.where(alike, order[some], theirs)), rows.take(theirs)
         equal[some] = alike & (a.sums((a.weights != b.weights) | (a.columns() != b.columns())) == 0)
-    earlier = equal.cumsum(0) - equal.cumsum(0)[firsts]
+    counted = equal.long().cumsum(0)
+    earlier = counted - counted[firsts]
     return numbers.scatter(0, order, torch.where(equal & (earlier >= depth), order[firsts], order))
 
 
