@@ -121,8 +121,8 @@ class Pairing:
             return gathered(theirs.texts, rows, len(ours)), ["matched by segment", *notes]
 
         if ours.channels is not None and theirs.channels is not None:
-            ours_too = side_by_side([wanted, ours.channels], " channel ")
-            theirs_too = side_by_side([offered, theirs.channels], " channel ")
+            ours_too = side_by_side([wanted, pc.ascii_upper(ours.channels)], " channel ")
+            theirs_too = side_by_side([offered, pc.ascii_upper(theirs.channels)], " channel ")
             counts = [len(names.unique()) for names in (wanted, offered, ours_too, theirs_too)]
             if counts[:2] != counts[2:]:  # a lone channel may be "1" here and "A" there
                 wanted, offered = ours_too, theirs_too
@@ -171,6 +171,6 @@ def _stream_names(side: Transcript) -> pa.Array:
 
 
 def _stems(names: pa.Array) -> pa.Array:
-    """Paths as bare file names, provided that they stay distinct."""
-    stems = pc.replace_substring_regex(names, r"^.*[/\\]|\.[A-Za-z]\w{1,3}$", "")
+    """Names in lower case and without folder or suffix, provided that they stay distinct."""
+    stems = pc.replace_substring_regex(pc.utf8_lower(names), r"^.*[/\\]|\.[A-Za-z]\w{1,3}$", "")
     return stems if len(stems.unique()) == len(names.unique()) else names

@@ -36,7 +36,7 @@ def test_times_are_used_where_words_have_them(put):
 
 def test_channels_are_cut_apart(put):
     ref = put("a.stm", "f A s 0 2 a\nf B t 0 2 b\nf A s 2 4 c\n")
-    assert only(read_corpus(ref, put("a.ctm", "f B 3 1 y\nf A 0 1 x\n"))) == ["x", "y", ""]
+    assert only(read_corpus(ref, put("a.ctm", "F.wav b 3 1 y\nF.wav a 0 1 x\n"))) == ["x", "y", ""]
     with pytest.raises(InputError, match=r"1 recording \('f channel B'\) is in the references"):
         read_corpus(ref, put("a.ctm", "f A 0 1 x\n"))
 
