@@ -69,9 +69,10 @@ def long(references, hypotheses, folder):
 
 
 def worst(references, hypotheses, folder):
-    disjoint = "a " * 120_000, "b " * 60_000
-    seconds = best_of(lambda: align(*disjoint), 1, warm_up=False)
+    seconds = best_of(lambda: align("a " * 120_000, "b " * 60_000), 1)
     report("120,000 words against 60,000, none shared", seconds, "s")
+    seconds = best_of(lambda: align("a " * 120_000 + "b", "b " * 60_000 + "a"), 1, warm_up=False)
+    report("the same, contrived so that nearly all paths tie", seconds, "s")
     a, b = joined(references, hypotheses, 10_000)
     seconds = best_of(lambda: align(f"(uh) {a}", b, sclite=True), 1)
     report("one pair of 10,000 words with markup", seconds, "s")

@@ -28,9 +28,11 @@ class CorridorFinder {
 public:
     explicit CorridorFinder(Pulse& pulse) : pulse_(pulse) {}
 
-    // Ids must lie between 0 and the length of the hypothesis.
+    // A word's id is at most the length of the hypothesis, and 0 if the hypothesis lacks it.
     void find(Words reference, Words hypothesis, Corridor& corridor) {
         corridor_ = &corridor;
+        in_reference_.assign(hypothesis.size + 1, false);
+        for (int64_t i = 0; i < reference.size; ++i) in_reference_[reference[i]] = true;
         rewind(*this, start_, 0, begin(reference, hypothesis));
         corridor.top[0] = 0, corridor.bottom[0] = lower_.row;
     }
@@ -180,8 +182,9 @@ private:
 
     // Moves a walker into the column before, and returns the row from which it left.
     //
-    // The final path always takes a match, so the walkers do too. For W = 3 no other cost remains
-    // to be settled, and both follow the final path itself.
+    // The walkers rule out what the final path cannot do. It always takes a match, and it prefers a
+    // gap to an equally good substitution only to reach a match. For W = 3 no other cost remains to
+    // be settled, and both follow the final path itself.
     template <bool UPPER>
     int64_t leave_column(Walker& walker, int64_t top, int64_t left) const {
         const Word word = hypothesis_[goal_column_ - 1];
@@ -191,8 +194,8 @@ private:
             const Block& block = kept_[(walker.row - 1 - top) * BLOCKS + column / BLOCK];
             const int sideways = rise(block.across, c);
             const bool insertion = sideways == 0, deletion = !(block.down >> W * (c + 1) & FIELD);
-            if (W == 2 && UPPER && deletion) continue;
-            if (W == 2 && !UPPER && insertion) break;
+            if (W == 2 && UPPER && deletion && in_reference_[word]) continue;
+            if (W == 2 && !UPPER && insertion && reference_[walker.row - 1]) break;
             if (sideways + (block.down >> W * c & FIELD) == 1) return --walker.score, walker.row--;
             if (insertion) break;
         }
@@ -207,6 +210,7 @@ private:
     Line start_{};
     std::vector<Bits> masks_;  // where each word is in the current stripe
     std::vector<Block> kept_;
+    std::vector<uint8_t> in_reference_;
 };
 
 }  // namespace gsd

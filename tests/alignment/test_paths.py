@@ -41,9 +41,8 @@ def test_the_whole_table_is_the_oracles(oracle, sclite):
 
 
 def test_a_corridor_wider_than_the_memory_for_it():
-    random = np.random.default_rng(0)
-    a, b = random.integers(1, 50, 9000), -random.integers(1, 50, 4500)
-    a[[150, 8900]] = b[[100, 4450]] = 0
+    """Both words are on both sides, but so placed that nearly every path ties."""
+    a, b = np.array([1] * 9000 + [2]), np.array([2] * 4500 + [1])
     assert paths(align([a], [b])) == [full_table(a, b)]
 
 

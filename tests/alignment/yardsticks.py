@@ -37,7 +37,7 @@ def random_pair(random, longest):
     else:
         b = np.repeat(a, random.choice(3, len(a), p=[0.1, 0.85, 0.05]))
         changed = random.random(len(b)) < random.random() / 2
-        b = np.where(changed, random.integers(words, size=len(b)), b)
+        b = np.where(changed, random.integers(2 * words, size=len(b)), b)
         if shape == 3:
             b = np.delete(b, slice(*sorted(random.integers(len(b) + 1, size=2))))
     a, b = a.astype(np.int32), b.astype(np.int32)
