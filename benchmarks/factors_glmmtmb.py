@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gsd_engine.factors.model import MixedModel, blas_threads
+from gsd_engine.factors.model import MixedModel, serial_blas
 from gsd_engine.runtime import Runtime
 
 TESTS = Path(__file__).resolve().parents[1] / "tests" / "factors"
@@ -67,7 +67,7 @@ def glmmtmb(x, y, groups):
 
 def ours(x, y, groups):
     start = time.perf_counter()
-    with blas_threads(1):
+    with serial_blas():
         model = MixedModel(x, y, groups, Runtime(threads=1))
         fit = model.fit()
         return fit, model.estimates(fit), time.perf_counter() - start

@@ -126,7 +126,7 @@ def factors(
         normaliser = text.build(sclite)
         corpus = inputs.read(Runtime(search.threads, progress=progress))
         listed = {name: read_text(path).split() for name, path in vars(lists).items() if path}
-        with naming_documents(corpus, inputs.files[0]):
+        with naming_documents(corpus):
             study = FactorStudy(
                 corpus,
                 **{name: value for name, value in vars(sources).items() if value is not None},

@@ -58,7 +58,9 @@ def annotate(
             raise InputError("none of its words is in the references of the same documents")
     offsets = written.tokens.offsets
     rows = np.where(tokens >= 0, np.searchsorted(offsets, tokens, "right") - 1, -1)
-    timed = (rows >= 0) & ((written.tokens.lengths == 1) & (ends > starts))[rows]
+    timed = (rows >= 0) & (
+        (written.tokens.lengths == 1) & (ends > starts) & np.isfinite(ends - starts)
+    )[rows]
     starts, ends = (np.where(timed, times[rows], np.nan) for times in (starts, ends))
     last, fragment = (rows >= 0) & [tokens + 1 == offsets[1:][rows], written.fragment[tokens]]
     return Annotation(name, layout, rows, starts, ends, last, fragment)

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from ..runtime import Runtime
 from .design import Design
 from .features import BUILT_IN
-from .model import Fit, FitError, MixedModel, Removal, blas_threads, eliminate, likelihood_ratio
+from .model import Fit, FitError, MixedModel, Removal, eliminate, likelihood_ratio
 from .words import Sample
 
 
@@ -75,11 +75,10 @@ def joint_model(sample: Sample, runtime: Runtime) -> JointModel:
         raise FitError("there are no full words")
     design = Design.of(sample)
     model = MixedModel(design.x, design.y, design.groups, runtime)
-    with blas_threads(runtime.workers // model.runtime.workers):
-        full = model.fit()
-        reduced, removals = eliminate(model, full, design.terms())
-        estimates = model.estimates(reduced)
-        comparison, cautions = _compare(model, design, full, reduced)
+    full = model.fit()
+    reduced, removals = eliminate(model, full, design.terms())
+    estimates = model.estimates(reduced)
+    comparison, cautions = _compare(model, design, full, reduced)
     coefficients, left_out = {}, dict(design.left_out)
     for i, column in enumerate(design.columns):
         if model.collinear[i]:

@@ -18,7 +18,7 @@ from .documents import Documents
 from .features import FILLED_PAUSE, FRAGMENT, GUESS
 from .iwer import WordErrors
 from .joint import joint_model
-from .model import FitError, blas_threads
+from .model import FitError, serial_blas
 from .result import ErrorFactors
 from .retrieval import Space, recoveries
 from .speakers import speaker_curves
@@ -176,7 +176,7 @@ class FactorStudy:
             left_out["model"] = "not asked for"
             return None, {}
         model, numbers = None, [f for f in sample.features if f.numeric and f.modelled]
-        with blas_threads(1):
+        with serial_blas():
             curves = {f.name: speaker_curves(sample, f, self.curve_speakers) for f in numbers}
             try:
                 model = joint_model(sample, self.runtime)

@@ -1,5 +1,6 @@
 """The user's tables about words, speakers and documents, and their columns as factors."""
 
+import math
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -20,7 +21,7 @@ from .documents import category
 from .features import Feature
 
 MAX_LEVELS = 50
-_UNKNOWN = {"", "na", "n/a", "nan", "null", "none", "unknown", "-", "?"}
+_UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"}
 _TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _SEXES = dict.fromkeys(["f", "female", "woman", "female_feminine"], 0)
 _SEXES |= dict.fromkeys(["m", "male", "man", "male_masculine"], 1)
@@ -132,7 +133,12 @@ def factor(name: str, cells: pa.Array) -> Feature:
         found = labels(name, cells)
         values = list(map(_number, found.levels))
         if None in values:
-            return _few(found, found.levels[values.index(None)])
+            text = found.levels[values.index(None)]
+            if sum(value is not None and not math.isnan(value) for value in values) > values.count(
+                None
+            ):
+                raise InputError(f"column {name!r} holds numbers, but also {text!r}")
+            return _few(found, text)
         commas = [level for level in found.levels if "," in level]
         if commas and all(map(_THOUSANDS.fullmatch, commas)):
             raise InputError(f"column {name!r}: is the comma in {commas[0]!r} a decimal point?")

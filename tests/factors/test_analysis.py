@@ -5,13 +5,16 @@ import json
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from report.browser import Page
 from scipy import stats
 from threadpoolctl import threadpool_info
 
 from gsd_engine import error_factors, gsd, read_corpus
 from gsd_engine.factors import FactorStudy
 from gsd_engine.formats import read_table
+from gsd_engine.report.plots import COLOURS
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 NASTY = "<script>alert(1)</script>$x$"
 
 
@@ -222,6 +225,16 @@ def test_the_command_gives_tables_and_a_page(cli, path, tmp_path):
     assert NASTY in done.stdout
     assert "<script" not in page
     assert page.count("<svg") >= 4
+
+
+def test_the_page_in_a_browser(result, tmp_path):
+    result.write_report(tmp_path / "page.html")
+    page = Page(tmp_path / "page.html")
+    assert page.is_self_contained()
+    assert "script" not in page.tags
+    assert NASTY in page.text
+    assert f"{result.iwer:.2%}" in page.text
+    assert all(map(page.shows, COLOURS[:3]))
 
 
 def test_json_and_the_word_table_of_several_systems(cli, path, corpus, result, tmp_path):

@@ -15,10 +15,16 @@ from gsd_engine.factors.model import (
     likelihood_ratio,
     mixed,
     optimise,
+    serial_blas,
 )
 
-pytestmark = pytest.mark.usefixtures("one_blas_thread")
 GLMMTMB = json.loads(Path(__file__).with_name("glmmtmb.json").read_text())
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_blas_thread():
+    with serial_blas():
+        yield
 
 
 def fitted(x, y, groups=None):

@@ -155,6 +155,7 @@ def test_columns_become_numbers_flags_or_categories():
         ("speaker_table", "speaker,sex\nB,F\nB,M\n", "'B' has more than one row"),
         ("speaker_table", "speaker,sex\nB,1\n", "should be F or M"),
         ("speaker_table", 'speaker,own\nB,"1,250"\n007,900\n', "decimal point"),
+        ("speaker_table", "speaker,own\nB,31\nC,2\n007,9 years\n", "numbers, but also '9 years'"),
         ("lexicon", "the DH AH\nlonely\n", "line 2 should be a word and its phones"),
         ("lexicon", ";;; nothing\n", "no pronunciations"),
         ("language_model", "the -1.0\n", "not an ARPA"),

@@ -1,6 +1,6 @@
 """The mixed-effects logistic model, in NumPy and SciPy. It knows nothing of words."""
 
-from .mixed import Estimates, Fit, MixedModel, blas_threads
+from .mixed import Estimates, Fit, MixedModel, serial_blas
 from .optimise import FitError
 from .selection import Removal, Term, eliminate, likelihood_ratio
 
@@ -11,7 +11,7 @@ __all__ = [
     "MixedModel",
     "Removal",
     "Term",
-    "blas_threads",
     "eliminate",
     "likelihood_ratio",
+    "serial_blas",
 ]

@@ -19,14 +19,15 @@ from .optimise import FitError, inverted, minimise
 MAX_LEVELS = 10_000
 """Of the smaller of the two random effects: time grows with its cube and memory with its square."""
 
-_MANY_LEVELS = 2_000  # above this, one factorisation at a time has the memory and the threads
+_MEMORY = 2 << 30  # for the dense matrices of fits that run side by side
 _BLAS = threading.RLock()
 
 
 @contextmanager
-def blas_threads(count: int) -> Iterator[None]:
-    """BLAS's thread count belongs to the process, so one caller at a time sets and restores it."""
-    with _BLAS, threadpool_limits(count, "blas"):
+def serial_blas() -> Iterator[None]:
+    """Run fits inside this. They use threads of their own, and BLAS's would only wait for each
+    other. Its thread count belongs to the process, so one caller at a time sets and restores it."""
+    with _BLAS, threadpool_limits(1, "blas"):
         yield
 
 
@@ -96,8 +97,8 @@ class MixedModel:
         codes = [coded[name][1] for name in self.levels] + [np.zeros(len(self.y), np.intp)] * 2
         if codes[1].max() >= MAX_LEVELS:
             raise FitError(f"both random effects have more than the limit of {MAX_LEVELS:,} levels")
-        if codes[1].max() >= _MANY_LEVELS:
-            self.runtime = replace(self.runtime, threads=1)
+        room = max(1, _MEMORY // (32 * (int(codes[1].max()) + 1) ** 2))
+        self.runtime = replace(self.runtime, threads=min(self.runtime.workers, room))
         self.objective = Laplace(self.x, self.y.astype(bool), codes[0], codes[1])
         self.collinear = _dependent(gram(self.x, np.ones(len(self.y))))[0]
 
