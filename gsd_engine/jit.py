@@ -5,7 +5,8 @@ so nothing compiles after the first run. Arrays must be C-contiguous and of the 
 the `Out` types are the ones a kernel may write to. A named tuple of them is an argument too, but
 its other arrays must really be `read_only`.
 
-Numba's cache misses an edit to a helper in another file: after one, delete `__pycache__`.
+Numba's cache misses an edit to a helper in another file: after one, delete `__pycache__`. It also
+keeps the value that a global had at compile time, so a test must not patch one that a kernel reads.
 """
 
 from collections.abc import Callable

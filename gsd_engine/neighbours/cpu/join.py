@@ -69,7 +69,7 @@ def search(
     states = dict(zip((part.start for part in parts), runtime.map(begin, parts), strict=True))
 
     def advance(part: slice) -> int:
-        return _advance(documents.arrays, index, *states[part.start])
+        return _advance(documents.arrays, index, *states[part.start], _STEPS)
 
     total = len(index.entries)
     while (rank := max(runtime.map(advance, parts))) >= 0:
@@ -141,21 +141,20 @@ def _advance(
     query_index: Prefixes,
     best: Best,
     work: _Work,
+    budget: int,
 ) -> int:
-    """Carry on from the cursor for a while. Return the rank reached, which is -1 at the end."""
+    """Carry on from the cursor for `budget` steps. Return the rank reached, which is -1 at the end."""
     steps = 0
     for rank in range(work.cursor[0], -1, -1):
         first, end = index.starts[rank] + work.cursor[1], index.starts[rank + 1]
         active = work.cursor[1] = 0
         for i in range(query_index.starts[rank], query_index.starts[rank + 1]):
             query, _, length = _unpack(query_index.entries[i])
-            work.active[active], work.starts[active] = (
-                query_index.entries[i],
-                queries.offsets[query],
-            )
+            work.active[active] = query_index.entries[i]
+            work.starts[active] = queries.offsets[query]
             active += length >= best.bars[query]
         while active and first < end:
-            if steps > _STEPS:
+            if steps > budget:
                 work.cursor[0], work.cursor[1] = rank, first - index.starts[rank]
                 return rank
             size, remaining = min(TILE, end - first), 0
