@@ -6,6 +6,7 @@ The `sample` row reads CORPORA/10m/ref.txt and hyp.txt. The `ray` row needs two 
 """
 
 import json
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -136,6 +137,31 @@ class Rows:
         timing.report(label, run.seconds, "s", note=note)
         timing.report("its peak memory", run.peak_bytes / 1e9, "GB", at_most=12)
 
+    def cost(self) -> None:
+        """Time one system at two sizes, and project: text linearly, and search as a power."""
+        sizes, search = [], []
+        for name in ("4k", "100k", "1m"):  # the first is for any compiling
+            spoken, heard = self.source.texts(name)
+            start = time.process_time()
+            space = ReferenceSpace(spoken, backend="cpu")
+            tokens = space.align(heard).hypotheses
+            text = time.process_time() - start
+            space.score(tokens)
+            sizes.append(len(spoken))
+            search.append(time.process_time() - start - text)
+        timing.report(f"text work, {sizes[-1]:,} documents", text, "s", note="of one core")
+        for size, seconds in zip(sizes[1:], search[1:], strict=True):
+            timing.report(f"both searches, {size:,} documents", seconds, "s", note="of one core")
+        power = math.log(search[2] / search[1]) / math.log(sizes[2] / sizes[1])
+        timing.report("exponent of the searches' growth", power)
+        for size in (10**7, 10**8):
+            times = size / sizes[-1]
+            note = (
+                f"{search[-1] * times**2 / 3600:,.1f} if quadratic; text {text * times / 3600:.2f}"
+            )
+            label = f"projected core-hours of search, {size:,}"
+            timing.report(label, search[-1] * times**power / 3600, note=note)
+
     def coverage(self) -> None:
         """The share of 1,000 seeds whose 95% interval holds the full result: 0.95, within 0.02."""
         for name in filter(self.source.has, ("ami", "earnings21")):
@@ -154,7 +180,8 @@ class Rows:
 
 
 def main() -> None:
-    parser = timing.parser(__doc__, ["open", "batch", "memory", "ray", "sample", "coverage"])
+    names = ["open", "batch", "memory", "ray", "sample", "cost", "coverage"]
+    parser = timing.parser(__doc__, names)
     corpora.add_options(parser)
     parser.add_argument("--space", type=Path, help="keep the saved 1M space here, and reuse it")
     parser.add_argument("--batches", type=int, default=10_000, help="for the memory row")

@@ -188,6 +188,16 @@ def test_the_command_line_joins_a_cluster(workers, nodes, cli, files, whole):
     assert not ray.is_initialized()
 
 
+def test_each_gpu_gets_a_worker(nodes, texts, whole):
+    """The node only claims its GPUs, so `auto` must find that it cannot use them."""
+    with patch.dict(os.environ, CUDA_VISIBLE_DEVICES="98,99"):
+        nodes.add_node(num_cpus=2, num_gpus=2)
+    with RayCluster(nodes.address) as cluster:
+        result = gsd(*texts, backend=cluster)
+    assert same(result, whole)
+    assert result.backend == "cpu on ray (2 workers)"
+
+
 def test_a_wrong_address_is_refused_at_once(cli, files):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -34,7 +34,7 @@ def connect(address: str | None) -> bool:
             ray.init(
                 address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR
             )
-    except (OSError, ValueError) as error:
+    except Exception as error:  # the class that Ray raises when a node fails to start
         raise BackendError(f"cannot connect to Ray at {address}: {error}") from error
     return True
 

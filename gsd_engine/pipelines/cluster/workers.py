@@ -1,5 +1,6 @@
 """The actors that search, and how many of them a cluster has room for."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,12 +25,14 @@ class Searcher:
     """Holds one index. Every call says which, so an actor that Ray restarts just rebuilds it."""
 
     def __init__(self, backend: registry.BackendLike, place: Place) -> None:
-        self._factory, self._place = backend, place
+        self._backend = registry.choose(backend, math.inf if place.gpus else 0, Runtime())
+        self._place = place
         self._held: tuple[str, Backend] | None = None
 
     def capacity(self) -> int:
         """The bytes that an index may take here."""
-        if not self._place.gpus:
+        registry.check(self._backend)
+        if self._backend != "cuda":
             return self._place.memory
         import torch
 
@@ -47,7 +50,7 @@ class Searcher:
         runtime = Runtime(max(1, self._place.cpus), memory)
         if self._held is None or self._held[0] != key:
             self._held = None  # first, to make room
-            self._held = key, registry.factory(self._factory)(documents, runtime)
+            self._held = key, registry.factory(self._backend)(documents, runtime)
         backend = self._held[1]
         return backend.search(queries, k, floor, runtime), backend.name
 
@@ -56,13 +59,11 @@ def start(backend: registry.BackendLike, count: int | None, threads: int | None)
     """Start actors on what is free, or else on what will be once other jobs end."""
     totals = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     gpus = backend == "cuda" or (backend == "auto" and any("GPU" in node for node in totals))
-    free = list(available_resources_per_node().values())
+    free = [node for node in available_resources_per_node().values() if node.get("memory")]
     places = plan(free, gpus, threads) or plan(totals, gpus, threads)
     if not places:
         need = "a GPU" if gpus else f"{threads or 1} CPUs"
         raise BackendError(f"no node of the Ray cluster has {need}")
-    if backend == "auto":
-        backend = "cuda" if gpus else "cpu"
     actor: Any = ray.remote(max_restarts=-1)(Searcher)
     return [
         actor.options(num_cpus=place.cpus, num_gpus=place.gpus).remote(backend, place)
