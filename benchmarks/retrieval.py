@@ -151,15 +151,19 @@ def main() -> None:
     options.add_argument("data", type=Path)
     data = options.parse_args().data
 
-    print("Earnings-21 sentences")
-    corpus = read_corpus(data / "earnings21/sentences.tsv.gz")
-    figures = measure(words(corpus.references), {n: words(c) for n, c in corpus.systems.items()})
-    correlations("Across all seven systems", figures)
-    correlations("Without kaldi_librispeech", figures, slice(6))
-    choices(figures, Labels.of(corpus.groups, len(corpus), "groups"), 6)
-    per_document(figures, slice(6))
+    for documents in ("sentences", "turns"):
+        print(f"Earnings-21 {documents}")
+        corpus = read_corpus(data / f"earnings21/{documents}.tsv.gz")
+        figures = measure(
+            words(corpus.references), {n: words(c) for n, c in corpus.systems.items()}
+        )
+        correlations("Across all seven systems", figures)
+        correlations("Without kaldi_librispeech", figures, slice(6))
+        choices(figures, Labels.of(corpus.groups, len(corpus), "groups"), 6)
+        per_document(figures, slice(6))
+        print()
 
-    print("\nAMI's test half")
+    print("AMI's test half")
     corpus = read_corpus(data / "ami/turns_min5.tsv.gz")
     references, roget = words(corpus.references), Roget.read(data / "lexical/roget1911-pg22.txt")
     found = conditions(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..errors import InputError
 from .bootstrap import Bootstrap, Estimate, Rates
 from .explanation import Explanation
 from .frames import Listing
-from .labels import Labels, listed, require_one_each, resampling_units
+from .labels import Labels, Units, listed, require_one_each
 from .repairs import Repairs
 from .scores import PairedTest, Part, System
 
@@ -52,15 +52,12 @@ class Comparison:
         rows = space.locate(positions)
         labels = Labels.named(len(space), groups=groups, speakers=speakers)
         self._labels = {what: each[rows] for what, each in labels.items()}
-        self.resampled, self._units = resampling_units(self._labels, resample)
-        self.units = len(rows)
-        if self._units is not None:
-            self.units = int(np.count_nonzero(np.bincount(self._units)))
+        self.units = Units.of(self._labels, len(rows), resample)
         self._results = {
             name: self._scored(name, each, positions) for name, each in systems.items()
         }
 
-        rates, names = self._rates(slice(None), self._units), list(systems)
+        rates, names = self._rates(slice(None), self.units.codes), list(systems)
         deeper = {k: self._at(k) for k in space.settings.ks[1:]}
         self.systems = Listing(
             System(name, estimates, *self._results[name], {k: deeper[k][i] for k in deeper})
@@ -102,10 +99,11 @@ class Comparison:
         else:
             members = self._labels[f"{by}s"].members()
         had, parts = self.systems[0].distortion.counts[1], {}
+        codes = self.units.codes
         # In order of size, since labels of one size share their resamples.
         for label in sorted(members, key=lambda label: -len(members[label]))[:largest]:
             documents = members[label]
-            units = self._units[documents] if by == "length" and self._units is not None else None
+            units = codes[documents] if by == "length" and codes is not None else None
             sizes = len(documents), int(np.count_nonzero(had[documents]))
             found = zip(self._results, _estimates(self._rates(documents, units)), strict=True)
             parts[label] = [Part(name, estimates, label, *sizes) for name, estimates in found]
@@ -140,8 +138,7 @@ class Comparison:
             "backend": self.space.backend,
             "systems": self.systems.summary(),
             "tests": self.tests.summary(),
-            "intervals": asdict(self.bootstrap)
-            | {"resampled": self.resampled, "units": self.units},
+            "intervals": self.units.describe(self.bootstrap),
             "settings": self.space.describe() | self.systems[0].alignment.settings,
         }
 
@@ -163,9 +160,8 @@ class Comparison:
         write_report(path, Scorecard.of(self, [], [], top))
 
     def __repr__(self) -> str:
-        level = (
-            f"{self.bootstrap.confidence * 100:g}% intervals over {self.units:,} {self.resampled}"
-        )
+        units = f"{self.units.count:,} {self.units.what}"
+        level = f"{self.bootstrap.confidence * 100:g}% intervals over {units}"
         head = f"Comparison({len(self.space.collection):,} documents, {level})"
         return "\n  ".join([head, *map(repr, self.systems)])
 
@@ -182,7 +178,7 @@ class Comparison:
     def _at(self, k: int) -> list[Estimate]:
         counts = [distortion.at(k).counts for _, distortion in self._results.values()]
         lost, had = zip(*counts, strict=True)
-        return self.bootstrap.distortions(lost, had[0], self._units).estimates()
+        return self.bootstrap.distortions(lost, had[0], self.units.codes).estimates()
 
     def _rates(self, documents: Documents, units: NDArray[np.intp] | None) -> dict[str, Rates]:
         alignments, distortions = zip(*self._results.values(), strict=True)

@@ -20,7 +20,7 @@ from .contrasts import Condition, Contrast, matched, wilcoxon
 from .error_table import ErrorTable
 from .findings import Coverage, Findings
 from .frames import Listing
-from .labels import Labels, listed, require_one_each, resampling_units
+from .labels import Labels, Units, listed, require_one_each
 from .long_tail import LongTail
 from .similarity import Similarity, SimilarityLike, as_similarity
 from .split import Split
@@ -56,7 +56,7 @@ class Experiment:
     ) -> None:
         if cutoff is not None:
             at_least(1, cutoff=cutoff)
-        if np.size(options.get("k")) > 1:
+        if np.size(options.get("k", 1)) > 1:
             raise InputError("conditions are measured at one k")
         self.cutoff, self.custom = cutoff, dict(custom or {})
         self.bootstrap = Bootstrap(confidence, seed)
@@ -72,9 +72,8 @@ class Experiment:
             ids = listed(ids, "ids")
             require_one_each(len(tokens), len(ids), "ids")
         self._ids = [i if ids is None else ids[i] for i in self.test.tolist()]
-        self.resampled, self._units = resampling_units(
-            {what: each[self.test] for what, each in labels.items()}
-        )
+        labels = {what: each[self.test] for what, each in labels.items()}
+        self.units = Units.of(labels, len(self.test))
         try:
             self.space = ReferenceSpace(
                 tokens.take(self.test), normaliser=normaliser, sclite=sclite, **options
@@ -124,7 +123,9 @@ class Experiment:
         )
 
     def _compare(self, hypotheses: Any, name: str) -> Comparison:
-        units: dict[str, Any] = {} if self._units is None else {self.resampled: self._units}
+        units: dict[str, Any] = (
+            {} if self.units.codes is None else {self.units.what: self.units.codes}
+        )
         return Comparison(
             self.space, {name: hypotheses}, ids=self._ids, bootstrap=self.bootstrap, **units
         )
@@ -135,7 +136,7 @@ class Experiment:
         """A condition for each choice of errors, and the differences between some of them."""
         had = trial.correct.counts[1]
         losses = [trial.lost(chosen) for _, chosen in runs]
-        rates = self.bootstrap.distortions(losses, had, self._units)
+        rates = self.bootstrap.distortions(losses, had, self.units.codes)
         found = [
             Condition(
                 name,
@@ -157,7 +158,7 @@ class Experiment:
             "development_documents": int(self.split.development.sum()),
             "split": self.split.by,
             "backend": self.space.backend,
-            "intervals": vars(self.bootstrap) | {"resampled": self.resampled},
+            "intervals": self.units.describe(self.bootstrap),
             "settings": self.space.describe() | self.aligner.describe(),
         }
 

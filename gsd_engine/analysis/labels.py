@@ -1,7 +1,7 @@
 """A label for each document, such as its speaker or group, as integer codes."""
 
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from numbers import Real
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from .bootstrap import Bootstrap
 
 _LENGTH_EDGES = (5, 10, 20, 40, 80, 160, 320, 640, 1280)
 
@@ -54,16 +55,28 @@ class Labels:
         return {name: run for name, run in zip(self.names, runs, strict=True) if len(run)}
 
 
-def resampling_units(
-    labels: dict[str, Labels], only: str | None = None
-) -> tuple[str, NDArray[np.intp] | None]:
-    """What to resample, and each document's unit: the first labels that tell documents apart."""
-    if only not in (None, *labels, "documents"):
-        raise InputError(f"cannot resample {only!r}: there are {', '.join([*labels, 'documents'])}")
-    for what, each in labels.items():
-        if what == only or (only is None and (each.codes != each.codes[:1]).any()):
-            return what, each.codes
-    return "documents", None
+@dataclass(frozen=True, eq=False)
+class Units:
+    """What intervals resample: `count` "groups", "speakers" or "documents"."""
+
+    what: str
+    count: int
+    codes: NDArray[np.intp] | None  # each document's unit, unless it is its own
+
+    @classmethod
+    def of(cls, labels: dict[str, Labels], size: int, what: str | None = None) -> "Units":
+        """By default, the first of `labels` that tell some of the `size` documents apart."""
+        if what not in (None, *labels, "documents"):
+            choices = ", ".join([*labels, "documents"])
+            raise InputError(f"cannot resample {what!r}: there are {choices}")
+        for name, each in labels.items():
+            count = int(np.count_nonzero(np.bincount(each.codes)))
+            if name == what or (what is None and count > 1):
+                return cls(name, count, each.codes)
+        return cls("documents", size, None)
+
+    def describe(self, bootstrap: Bootstrap) -> dict[str, Any]:
+        return asdict(bootstrap) | {"resampled": self.what, "units": self.count}
 
 
 def listed(values: Any, what: str) -> list[Any]:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..text import Normaliser, tokenise
 from ..text.embeddings import encode
+
+_SEPARATORS = "\t;, "
 
 
 @runtime_checkable
@@ -64,26 +67,22 @@ class Ratings:
         """From rows of a word, a word and their rating, with or without a header."""
         from ..formats import read_text
 
-        lines = [line for line in read_text(path).splitlines() if line.strip(" \t;,")]
+        lines = [line for line in read_text(path).splitlines() if line.strip(_SEPARATORS)]
         sniffer = csv.Sniffer()
-        sniffer.preferred = list("\t;, ")
+        sniffer.preferred = list(_SEPARATORS)
         ratings = {}
         try:
-            separator = sniffer.sniff("".join(lines[:1])[:1000], "\t;, ").delimiter
-            for row, cells in enumerate(
-                csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            ):
+            separator = sniffer.sniff("".join(lines[-1:])[:1000], _SEPARATORS).delimiter
+            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            for cells in dropwhile(_is_heading, rows):
                 if len(cells) < 3:
                     raise InputError(f"the row {cells!r:.80} does not have three columns")
                 first, second, rating = (cell.strip() for cell in cells[:3])
-                if row or not re.search(r"[^\W\deE]", rating):  # else a header
-                    ratings[first, second] = _number(
-                        rating.replace(",", ".") or None, first, second
-                    )
+                ratings[first, second] = _number(rating.replace(",", ".") or None, first, second)
+            if not ratings:
+                raise InputError("no row has a number as the third of three columns")
         except (csv.Error, InputError) as error:
             raise InputError(f"{path} must hold rows of word, word, rating: {error}") from error
-        if not ratings:
-            raise InputError(f"{path} rates no pair")
         return cls(ratings, os.path.basename(path))
 
     def normalised(self, normaliser: Normaliser) -> "Ratings":
@@ -127,6 +126,10 @@ def as_similarity(given: SimilarityLike, normaliser: Normaliser) -> Similarity:
         "similarity must be Roget.read(path), ModelSimilarity(name), Ratings.read(path), a mapping "
         f"from pairs of words to numbers or a function of two words, not {given!r:.60}"
     )
+
+
+def _is_heading(cells: list[str]) -> bool:
+    return len(cells) < 3 or not re.fullmatch(r"[-+]?[.,]?\d[-+.,\deE]*", cells[2].strip())
 
 
 def _number(rating: Any, first: str, second: str) -> float:

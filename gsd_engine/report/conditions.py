@@ -8,7 +8,7 @@ from ..analysis import Findings
 from ..analysis.contrasts import Condition
 from ..analysis.experiment import TABLE_1, TABLE_2
 from . import terminal
-from .tables import Table, counted, margin, p_value
+from .tables import Table, counted, intervals_note, margin, p_value
 from .terminal import number
 
 NO_TABLE_2 = (
@@ -37,14 +37,14 @@ def show(systems: Mapping[str, Findings], sources: Iterable[object] = ()) -> Non
 
 
 def design(findings: Findings) -> str:
-    split, intervals = findings.design, findings.design["intervals"]
+    split = findings.design
     left_out = {"too short": split["too_short"], "with no neighbour": split["without_neighbours"]}
     omitted = ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)
     return (
         f"Split by {_HALVES[split['split']]}: {split['development_documents']:,} development "
         f"documents, and a test collection of {split['documents']:,}"
         f"{omitted and f' (not scored: {omitted})'}. Backend: {split['backend']}. "
-        f"{intervals['confidence'] * 100:g}% intervals resample {intervals['resampled']}."
+        f"{intervals_note(split['intervals'])}"
     )
 
 

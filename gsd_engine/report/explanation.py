@@ -8,8 +8,8 @@ from .terminal import number
 def fixes_table(name: str, gsd: float, explanation: Explanation) -> Table:
     rows = [
         [
-            fix.spoken or "(inserted)",
-            fix.recognised or "(deleted)",
+            fix.spoken.replace(" ", "␣") or "(inserted)",
+            fix.recognised.replace(" ", "␣") or "(deleted)",
             f"{fix.count:,}",
             f"{fix.documents:,}",
             f"{fix.recovered:.5f}",

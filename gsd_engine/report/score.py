@@ -12,11 +12,10 @@ from ..analysis.frames import Listing
 from ..analysis.scores import Part
 from . import terminal
 from .explanation import fixes_table, movers_table
-from .tables import Table, counted, margin, p_value
+from .tables import Table, counted, intervals_note, margin, p_value
 from .terminal import number
 
 _SMALL = 1000  # documents, below which chance alone keeps many neighbours
-_FEW_UNITS = 10
 _MOST_PAIRS = 6
 FORMATS = {"gsd": ".4f", "wer": ".2%"}
 
@@ -104,7 +103,8 @@ class Scorecard:
             ]
             for system in comparison.systems
         ]
-        notes = [getattr(comparison.bootstrap, "note", None) or self._intervals()]
+        sampled = getattr(comparison.bootstrap, "note", None)
+        notes = [sampled or intervals_note(comparison.units.describe(comparison.bootstrap))]
         if self.chance is not None:
             notes.append(
                 f"In a collection this small, wholly wrong transcripts would score a GSD of about "
@@ -147,14 +147,6 @@ class Scorecard:
         if len(pairs) < len(every):
             notes.append("These pairs are adjacent in GSD; --json has them all.")
         return Table("Paired differences", ["", "GSD", "p", self.rate, "p"], rows, 1, notes)
-
-    def _intervals(self) -> str:
-        comparison = self.comparison
-        units = counted(comparison.units, comparison.resampled[:-1])
-        note = f"In brackets: {comparison.bootstrap.confidence * 100:g}% intervals over {units}."
-        if comparison.units < 2:
-            return f"There is no interval over {units}."
-        return f"{note} So few make them rough." if comparison.units < _FEW_UNITS else note
 
     def breakdown(self, title: str, kind: str, parts: Sequence[Part], *notes: str) -> Table:
         labels = 2 if len(self.comparison.systems) > 1 else 1

@@ -1,9 +1,9 @@
 """Tables that are written once, and shown both in the terminal and on a page."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Group
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from markupsafe import Markup
 
     from ..analysis import Estimate
+
+_FEW_UNITS = 10
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,15 @@ def p_value(p: float, smallest: float) -> str:
     ('0.031', '<0.001')
     """
     return "-" if math.isnan(p) else f"<{smallest:g}" if p < smallest else f"{p:.2g}"
+
+
+def intervals_note(intervals: Mapping[str, Any]) -> str:
+    """What the intervals that `Units.describe` describes rest on."""
+    units = counted(intervals["units"], intervals["resampled"].removesuffix("s"))
+    if intervals["units"] < 2:
+        return f"There is no interval over {units}."
+    note = f"In brackets: {intervals['confidence'] * 100:g}% intervals over {units}."
+    return f"{note} So few make them rough." if intervals["units"] < _FEW_UNITS else note
 
 
 def margin(estimate: "Estimate", spec: str) -> str:

@@ -52,7 +52,7 @@ def test_paired_tests(comparison, metric):
 def test_what_is_resampled(talk):
     def resampled(**options):
         found = compare(talk.references, talk.bad, **options)
-        return found.resampled, found.units
+        return found.units.what, found.units.count
 
     both = {"groups": talk.groups, "speakers": talk.speakers}
     assert resampled() == resampled(**both, resample="documents") == ("documents", 240)

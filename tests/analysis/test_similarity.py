@@ -56,7 +56,7 @@ def test_a_text_that_is_no_thesaurus_is_refused(tmp_path):
         ("p.txt", "null null 1\nCafé bar 3.5\ncat dog -2\n", "utf-8"),
         (
             "p.csv",
-            "first,second,rating\r\nCafé,bar,3.5\r\n\r\nnull,null,1\r\ncat,dog,-2\r\n",
+            "My pairs\r\nfirst,second,rating\r\nCafé,bar,3.5\r\n\r\nnull,null,1\r\ncat,dog,-2\r\n",
             "utf-8-sig",
         ),
         ("p.csv", "a;b;c;note\nCafé;bar;3,5;x\nnull;null;1;\ncat;dog;-2;\nsun;sky;;\n", "utf-8"),
