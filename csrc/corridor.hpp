@@ -53,7 +53,8 @@ public:
 
         void end_at(int64_t row) {
             const int64_t rows = std::max<int64_t>(row - top, 0);
-            for (int64_t i = rows; i < int64_t(carries.size()); ++i) bottom_score -= ones(carries[i]);
+            for (int64_t i = rows; i < int64_t(carries.size()); ++i)
+                bottom_score -= ones(carries[i]);
             carries.resize(rows);
         }
 

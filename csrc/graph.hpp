@@ -155,9 +155,9 @@ private:
                 if (b.is_join()) {
                     cost = std::min(cost, row[b.other]);
                 } else {
-                    const Cost from_above =
-                        i ? std::min(above[b.before] + pairing(a, b), above[j] + skip_[a.kind]) : NEVER;
-                    cost = std::min(cost + skip_[b.kind], from_above);
+                    const Cost paired = i ? above[b.before] + pairing(a, b) : NEVER;
+                    const Cost deleted = i ? above[j] + skip_[a.kind] : NEVER;
+                    cost = std::min(cost + skip_[b.kind], std::min(paired, deleted));
                 }
                 row[j] = cost;
             }

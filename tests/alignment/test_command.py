@@ -7,6 +7,7 @@ import pytest
 
 from gsd_engine.report.alignment import side_by_side
 
+COUNTS = "correct", "substitutions", "deletions", "insertions"
 TABLE = """id\tspeaker\tgroup\treference\tone\ttwo
 u1\tann\tm1\tthe cat sat\tthe cart sat\tthe cat sat
 u2\tbo\tm1\tuh on the mat\ton the mat\tuh on a mat 2
@@ -109,5 +110,5 @@ def test_bad_markup_names_the_file_and_the_document(cli, tmp_path):
 def test_ami(cli, data):
     done = cli("align", data / "ami/turns_min5.tsv.gz", "--json")
     (system,) = json.loads(done.stdout)["systems"]
-    assert round(system["wer"], 4) == 0.3238
+    assert [system[key] for key in COUNTS] == [448_631, 133_307, 39_062, 28_695]
     assert (len(system["speakers"]), len(system["groups"])) == (140, 136)

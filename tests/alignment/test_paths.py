@@ -61,7 +61,7 @@ def test_a_pair_of_120_000_words(sclite):
     parts = [random_pair(random, 150) for _ in range(40)]
     known = [full_table(*part, sclite) for part in parts]
     a, b, expected = [], [], []
-    for i, pick in enumerate(random.integers(len(parts), size=330)):
+    for i, pick in enumerate(random.integers(len(parts), size=360)):
         pin = np.arange(300) + 10_000 + 300 * i
         a += [parts[pick][0] + (i << 20), pin]
         b += [parts[pick][1] + (i << 20), pin]
@@ -107,6 +107,14 @@ def test_real_paths_equal_the_oracles(data, oracle, table, step):
     a, b = ([oracle.words(row[name]) for row in rows] for name in ("reference", list(rows[0])[-1]))
     result = align(map(" ".join, a), map(" ".join, b))
     assert list(map(result.pairs, range(len(rows)))) == list(map(oracle.align, a, b))
+
+
+def test_earnings21_has_the_counts_that_the_oracle_gives_in_full(data, oracle):
+    rows = oracle.read_table(data / "earnings21/sentences.tsv.gz")
+    texts = (
+        [" ".join(oracle.words(row[name])) for row in rows] for name in ("reference", "google")
+    )
+    assert align(*texts).counts.sum(0).tolist() == [309_930, 30_945, 23_659, 10_106]
 
 
 def test_optional_words_with_the_default_costs():
