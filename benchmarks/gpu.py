@@ -147,7 +147,7 @@ class Rows:
         matrix, hoard = self.workload("1m").references, []
 
         def crowd(stage: str, done: int, total: int) -> None:
-            if not hoard:
+            if stage == "searching" and not hoard:
                 spare = int(3.3e9) - torch.cuda.memory_allocated()
                 hoard.append(torch.empty(spare * 3 // 4, dtype=torch.int8, device="cuda"))
 

@@ -21,6 +21,7 @@ class Contender(ABC):
     packages: ClassVar[tuple[str, ...]] = ()
     takes: ClassVar[tuple[str, ...]] = ("sparse",)
     kind: ClassVar[str] = "exact"  # or "approximate", or "timing only"
+    graph: ClassVar[bool] = False  # whether building finds the documents' own neighbours
     settings: ClassVar[tuple[dict[str, Any], ...]] = ({},)  # each is tried; the fastest is timed
 
     def __init__(self, threads: int) -> None:
@@ -129,9 +130,13 @@ class Bm25s(Contender):
 
 
 class PyNNDescent(Contender):
-    """Its neighbour graph answers for the documents themselves; other queries search that graph."""
+    """Its neighbour graph answers for the documents themselves; other queries search that graph.
+
+    They do so on one thread: `parallel_batch_queries` fails to compile for sparse rows.
+    """
 
     packages = ("pynndescent",)
+    graph = True
     kind = "approximate"
 
     def fit(self, documents: Any) -> None:
@@ -144,7 +149,6 @@ class PyNNDescent(Contender):
             n_neighbors=min(30, documents.shape[0] - 1),
             random_state=0,
             n_jobs=self.threads,
-            parallel_batch_queries=True,
         )
         self.index.prepare()
 

@@ -142,8 +142,7 @@ def _run(
     except subprocess.TimeoutExpired:
         return replace(result, status="timed out", reason=f"stopped after {timeout:g} s"), {}
     if not (folder / "result.json").exists():
-        last_words = "".join(done.stderr.strip().splitlines()[-1:])
-        reason = last_words if done.returncode == 1 else f"exit status {done.returncode}"
+        reason = ": ".join([f"exit status {done.returncode}", *done.stderr.splitlines()[-1:]])
         return replace(result, status="failed", reason=reason), {}
     result = replace(result, **json.loads((folder / "result.json").read_text()))
     if result.status != "ok" or result.kind == "timing only":

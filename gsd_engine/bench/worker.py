@@ -23,6 +23,7 @@ from .machine import device_use, peak_host_bytes
 from .peers import Contender, Ids
 
 _WARM_UP_DOCUMENTS = 600
+_LONG_RUN = 30  # seconds beyond which a first run is as good as a warm one
 
 
 class Pass(NamedTuple):
@@ -63,11 +64,13 @@ class Trial:
 
     def search(self, limit: float) -> Pass:
         """Every query if that will take under `limit` seconds; else a sample, in about half."""
-        total, count, fixed = len(self.order), 1, math.inf
+        total, count, fixed, each = len(self.order), 1, math.inf, math.inf
         while count < total and limit < math.inf:
             sample = self.queries[self.order[:count]]
             seconds, ids = _timed(self.entrant.query, sample, self.depth)
-            fixed = min(fixed, seconds)
+            if seconds > 1.5 * each * count:  # slower a query than before: it may have compiled
+                seconds = min(seconds, _timed(self.entrant.query, sample, self.depth)[0])
+            fixed, each = min(fixed, seconds), seconds / count
             if seconds * total / count <= limit:
                 break
             if seconds >= max(limit / 4, 3 * fixed):
@@ -95,9 +98,11 @@ def measure(folder: Path, task: dict[str, Any]) -> dict[str, Any]:
 
     build, _ = _timed(entrant.fit, documents)
     trial.tune(min(limit, 10))
-    found = trial.search(limit)
+    found = trial.search(math.inf if entrant.graph and timed == "references" else limit)
     runs = [(build, found.seconds)]
-    while len(runs) < task["repeats"] and sum(map(sum, runs)) + sum(runs[-1]) <= min(limit, 30):
+    while len(found.ids) == len(order) and len(runs) < task["repeats"]:
+        if sum(map(sum, runs)) > (_LONG_RUN if len(runs) == 1 else min(limit, _LONG_RUN)):
+            break
         runs.append((_timed(entrant.fit, documents)[0], trial.search(math.inf).seconds))
     host, (device, device_bytes) = peak_host_bytes(), device_use()
 
@@ -132,6 +137,9 @@ def main(folder: Path) -> None:
         result = {"status": "missing", "reason": f"{error.name} is not installed"}
     except BackendError as error:
         result = {"status": "failed", "reason": str(error)}
+    except Exception as error:
+        first_line = str(error).strip().partition("\n")[0]
+        result = {"status": "failed", "reason": f"{type(error).__name__}: {first_line}"}
     (folder / "result.json").write_text(json.dumps(result))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..distortion import vectorisers
 from ..distortion.settings import Settings
 from ..errors import InputError, at_least
+from ..neighbours.search import narrowed
 from ..runtime import Runtime
 from ..text import Normaliser, tokenise
 from ..vectors import WEIGHT_ONE, Rows, as_rows
@@ -38,6 +39,8 @@ class Workload:
         if len(sides[0]) < 2 or not len(sides[0].terms):
             raise InputError("a benchmark needs at least two documents that are not all alike")
         dense = all(rows.full for rows in sides)
+        if not dense:  # columns that nothing uses would slow only the peers that densify
+            sides = list(narrowed(sides[0], sides[-1]))[: len(sides)]
         return cls(name, *(_array(rows) if dense else rows.to_scipy() for rows in sides))
 
     @classmethod

@@ -21,7 +21,7 @@ def _option(*names: str, **settings: Any) -> Any:
 
 @dataclass
 class OptionalInputs(InputOptions):
-    files: Annotated[  # type: ignore[assignment]
+    files: Annotated[
         list[Path] | None,
         Argument(
             metavar="[REF [HYP]]",
@@ -29,7 +29,7 @@ class OptionalInputs(InputOptions):
             "generated.",
             show_default=False,
         ),
-    ] = None
+    ] = None  # type: ignore[assignment]
 
 
 def bench(

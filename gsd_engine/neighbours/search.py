@@ -69,7 +69,7 @@ def _on_host(
     query_rows = rows if queries is documents else as_rows(queries, "queries", runtime)
     exclude = exclusions(exclude, len(query_rows), len(rows))
     if query_rows.width == rows.width > WIDEST:
-        query_rows, rows = _narrowed(query_rows, rows)
+        query_rows, rows = narrowed(query_rows, rows)
     index = Index.of(rows, backend, runtime)
     if queries is documents:
         return index.search_own(np.arange(len(rows)), k, exclude=exclude)
@@ -89,7 +89,7 @@ def exclusions(exclude: Any, queries: int, documents: int) -> NDArray[np.integer
     return exclude
 
 
-def _narrowed(queries: Rows, documents: Rows) -> tuple[Rows, Rows]:
+def narrowed(queries: Rows, documents: Rows) -> tuple[Rows, Rows]:
     """Renumber the columns in use: hashed features can span billions."""
     used = np.union1d(queries.terms, documents.terms)
     first, second = (

@@ -18,6 +18,7 @@ def test_generated_text_has_the_statistics_of_speech():
     assert references.lengths.mean() == pytest.approx(25, rel=0.02)
     assert align(references, hypotheses).wer == pytest.approx(0.18, abs=0.01)
     matrix = Workload.of_text(references).references
+    assert matrix.getnnz(0).all()  # an unused column would slow the peers that densify
     shared = np.sort(matrix.getnnz(0) / 20_000) ** 2  # a term's chance of being in both of a pair
     assert 2 < shared.sum() < 3
     assert shared[-128:].sum() / shared.sum() > 0.95
@@ -58,6 +59,20 @@ def test_a_slow_search_is_extrapolated_from_a_sample_with_the_best_setting(
     assert (len(ids) < len(rows)) == sampled
     assert ids[:, 0].tolist() == order[: len(ids)].tolist()
     assert entrant.now - start < max(limit, 1)
+
+
+def test_compiling_for_larger_batches_is_not_extrapolated(monkeypatch):
+    class Compiles(Clockwork):
+        delay = 4
+
+        def query(self, queries, k):
+            if len(queries) > 20:
+                self.now, self.delay = self.now + self.delay, 0
+            return super().query(queries, k)
+
+    entrant, rows = Compiles(1), np.arange(2000)
+    monkeypatch.setattr(worker, "perf_counter", lambda: entrant.now)
+    assert worker.Trial(entrant, rows, rows, rows, 1).search(10).seconds == pytest.approx(6.05)
 
 
 def judge_of(workload, k):

@@ -29,7 +29,7 @@ def make():
             pytest.skip("no CUDA device")
         try:
             peer = PEERS[name](1)
-            peer.cells = 150_000  # so that PyTorch's take several blocks and batches
+            peer.cells = 100_000  # so that PyTorch's take several blocks and batches
             peer.fit(documents)
         except ModuleNotFoundError as error:
             pytest.skip(str(error))

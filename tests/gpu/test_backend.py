@@ -130,7 +130,8 @@ def test_progress_rises_to_the_total_on_the_callers_thread(device, corpus):
     calls = []
 
     def progress(stage, done, total):
-        calls.append((done, total, threading.get_ident()))
+        if stage == "searching":
+            calls.append((done, total, threading.get_ident()))
 
     same(
         top_k(*[corpus[0]] * 2, backend=backend_of(device), memory=1, progress=progress), corpus[1]

@@ -20,7 +20,7 @@ from triton.compiler import ASTSource  # noqa: E402
 
 from gsd_engine.neighbours.gpu import fused  # noqa: E402
 
-QUICK = "not (long or wide or (own and (crowded or embeddings or nearly)))"
+QUICK = "not (long or wide or few or bounded or ((own or tiny) and not text))"
 POINTERS = {torch.int8: "*i8", torch.int32: "*i32", torch.int64: "*i64"}
 
 

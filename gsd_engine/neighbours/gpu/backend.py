@@ -29,7 +29,12 @@ class TorchBackend:
             name, kernels = select(self.device)
             return name, DeviceIndex(DeviceRows.upload(documents, self.device), kernels, budget)
 
+        stage = (
+            "indexing on the GPU (the first run compiles)" if self.device.type == "cuda" else None
+        )
+        runtime.report(stage, 0, 1)
         self.name, self.index = within_memory(build, self.device, runtime)
+        runtime.report(stage, 1, 1)
 
     def search(self, queries: Rows, k: int, floor: NDArray[np.int64], runtime: Runtime) -> Ranking:
         ids, scores = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.int64)
