@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from ..errors import InputError
 from .arrays import TEXT, matches, sizes, to_arrow, to_numpy, whole
-from .limits import check_width
+from .limits import LONGEST_DOCUMENT, check_width
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _ANY_SEPARATOR = re.compile(f"[{''.join(SEPARATORS)}]")
@@ -130,7 +130,7 @@ def _columns(data: bytes, header: Header, quoting: bool) -> list[pa.Array]:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[header.end :] or b"\n"),
             pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=min(len(data) + 1, 1 << 30), column_names=names
+                use_threads=False, block_size=LONGEST_DOCUMENT, column_names=names
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=header.separator,
@@ -142,7 +142,9 @@ def _columns(data: bytes, header: Header, quoting: bool) -> list[pa.Array]:
         )
     except pa.ArrowInvalid as error:
         if not faults:
-            raise InputError(f"it is not a table: {error}") from error
+            limit = f"the limit of {LONGEST_DOCUMENT:,} bytes"
+            cause = f"a row is longer than {limit}" if "straddl" in str(error) else error
+            raise InputError(f"it cannot be read as a table: {cause}") from error
         row = faults[0]
         place = (data + b"\n").find(f"\n{row.text}\n".encode(), header.end - 1)
         line = data.count(b"\n", 0, place + 1) + 1
@@ -150,7 +152,8 @@ def _columns(data: bytes, header: Header, quoting: bool) -> list[pa.Array]:
             f"line {line} has {row.actual_columns} cells, but the header has {len(names)} "
             f"between {SEPARATORS[header.separator]}: {row.text[:80]!r}"
         ) from error
-    return [whole(column) for column in table.columns]
+    chunked, table = table.columns, None  # so that each column is freed once it is copied
+    return [whole(chunked.pop(0)) for _ in names]
 
 
 def _unwrapped(cells: pa.Array) -> pa.Array:

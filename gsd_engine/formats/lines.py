@@ -1,5 +1,6 @@
 """Splitting text into lines and fields, a block at a time, with no Python object per line."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from ..errors import InputError
 from .arrays import matches, packed, sizes, stacked, strings, take, to_numpy
 from .transcript import Transcript
 
-_BLOCK = 1 << 22
+_BLOCK = 1 << 22  # small enough that every block reuses the same scratch memory
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -65,11 +66,12 @@ class Lines:
         return values
 
 
-def blocks(data: bytes) -> Iterator[Lines]:
-    """The lines of UTF-8 text, in blocks that stay in the cache. There is at least one block."""
+def blocks(data: bytes, boundary: bytes) -> Iterator[Lines]:
+    """The lines of UTF-8 text, in one or more blocks that end at the pattern `boundary`."""
     start, number = 0, 1
     while True:
-        stop = data.find(b"\n", start + _BLOCK) + 1 or len(data)
+        found = re.compile(boundary).search(data, start + _BLOCK)
+        stop = found.end() if found else len(data)
         block = np.frombuffer(data, np.uint8, stop - start, start)
         ends = np.flatnonzero(block[:-1] == ord("\n")) + 1
         offsets = np.concatenate([[0], ends, [len(block)]]) if len(block) else np.zeros(1, np.int64)
@@ -80,9 +82,11 @@ def blocks(data: bytes) -> Iterator[Lines]:
         start, number = stop, number + len(texts)
 
 
-def parse(data: bytes, columns: Callable[[Lines], dict[str, Any]]) -> dict[str, Any]:
+def parse(
+    data: bytes, columns: Callable[[Lines], dict[str, Any]], boundary: bytes = b"\n"
+) -> dict[str, Any]:
     """Run `columns` on each block of lines, and join what it gives."""
-    return stacked(map(columns, blocks(data)))
+    return stacked(map(columns, blocks(data, boundary)))
 
 
 def read_lines(data: bytes) -> Transcript:

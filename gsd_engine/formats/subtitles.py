@@ -1,49 +1,54 @@
 """SRT and WebVTT: a document for each cue, without its formatting."""
 
 import html
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from .arrays import filled, gathered, matches, strings, take, to_arrow, to_numpy
+from .arrays import filled, gathered, matches, sizes, strings, take, to_arrow, to_numpy
 from .lines import Lines, parse
 from .times import seconds
 from .transcript import Transcript
 
 _FORM = "'00:00:01.000 --> 00:00:02.000'"
+_BEFORE_CUE = rb"\n\n(?=(?:%b\n)?[\d:.,]++ *-->)"  # takes the pattern of a cue's label
+_VOICE = r"^<v(?:\.[^\s\pZ]+)?[\s\pZ]+(?P<name>[^<>]*)>"
 _SRT_MARKUP = r"(?i)</?(?:[biu]|font)(?:[\s\pZ][^<>]*)?>|\{\\[^{}]*\}"
 _VTT_MARKUP = r"</?(?:[biucv]|lang|ruby|font)(?:[.\s\pZ][^<>]*)?>|<[\d:.]+>|<rt>[^<>]*</rt>"
 
 
 def read_srt(data: bytes) -> Transcript:
-    texts, starts, ends = _cues(data, vtt=False)
-    texts = _without(texts, _SRT_MARKUP) if b"<" in data or b"{" in data else texts
-    return Transcript(texts, starts=starts, ends=ends, one_recording=True)
+    marked = b"<" in data or b"{" in data
+
+    def columns(lines: Lines) -> dict[str, Any]:
+        cues = _cues(lines.content(), vtt=False)
+        if marked:
+            cues["texts"] = pc.replace_substring_regex(cues["texts"], _SRT_MARKUP, "")
+        return cues
+
+    return Transcript(**parse(data, columns, _BEFORE_CUE % rb"\d++"), one_recording=True)
 
 
 def read_vtt(data: bytes) -> Transcript:
-    texts, starts, ends = _cues(data, vtt=True)
-    speakers = None
-    if b"<" in data:
-        voices = pc.extract_regex(texts, r"^<v(?:\.[^\s\pZ]+)?[\s\pZ]+(?P<name>[^<>]*)>").flatten()[
-            0
-        ]
-        speakers = filled(voices) if voices.null_count < len(voices) else None
-        texts = _without(texts, _VTT_MARKUP)
+    found = parse(data, _vtt, _BEFORE_CUE % rb"[^\n]++")
+    if not sizes(found["speakers"]).any():
+        del found["speakers"]
+    return Transcript(**found, one_recording=True)
+
+
+def _vtt(lines: Lines) -> dict[str, Any]:
+    cues = _cues(lines.content(), vtt=True)
+    speakers = filled(pc.extract_regex(cues["texts"], _VOICE).flatten()[0])
+    texts = pc.replace_substring_regex(cues["texts"], _VTT_MARKUP, "")
     if (escaped := to_numpy(pc.match_substring(texts, "&"))).any():
         plain = strings([html.unescape(text) for text in take(texts, escaped).to_pylist()])
         texts = pc.replace_with_mask(texts, to_arrow(escaped), plain)
-    return Transcript(texts, speakers=speakers, starts=starts, ends=ends, one_recording=True)
+    return cues | {"texts": texts, "speakers": speakers}
 
 
-def _without(texts: pa.Array, markup: str) -> pa.Array:
-    return pc.replace_substring_regex(texts, markup, "")
-
-
-def _cues(data: bytes, vtt: bool) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+def _cues(lines: Lines, vtt: bool) -> dict[str, Any]:
     """Each cue's text, start and end. Text after a stray empty line stays with its cue."""
-    lines = Lines(**parse(data, lambda block: vars(block.content()).copy()))
     opens = np.diff(lines.numbers, prepend=-1) > 1
     timing = matches(lines.texts, r"^\d+:\d[\d:.,]*\s*[-–—]+\s*>")
     before_timing = np.append(timing[1:], False)[: len(timing)]
@@ -61,4 +66,5 @@ def _cues(data: bytes, vtt: bool) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     ends = Lines(pc.utf8_ltrim_whitespace(rest), timings.numbers).fields(2, 1, _FORM)[0]
     first, last = seconds(starts), seconds(ends)
     timings.require(np.isfinite(first + last), _FORM)
-    return gathered(take(lines.texts, text), cues[text], len(first)), first, last
+    texts = gathered(take(lines.texts, text), cues[text], len(first))
+    return {"texts": texts, "starts": first, "ends": last}

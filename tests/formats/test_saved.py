@@ -114,8 +114,9 @@ def test_files_joined_end_to_end(put):
         ("it’s a café\n".encode() * 100_000 + b"caf\xe9 noir\n", "damaged, or mixes encodings"),
         (b"word " * 3_200_001, "document 1 has 16,000,004 bytes of text; the limit is 16,000,000"),
         (b"id\ttext" + b"\tx" * 999, "1,001 columns; the limit is 1,000"),
+        (b"id\ttext\nu1\t" + b"word " * 7_000_000, "a row is longer than the limit of 16,000,000"),
     ],
-    ids=["audio", "short gzip", "mixed encodings", "too long", "too wide"],
+    ids=["audio", "short gzip", "mixed encodings", "too long", "too wide", "too long a row"],
 )
 def test_refusals(put, content, message):
     with pytest.raises(InputError, match=f"a.txt: .*{message}"):
