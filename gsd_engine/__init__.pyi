@@ -1,3 +1,4 @@
+from .alignment import Aligner as Aligner
 from .alignment import Alignment as Alignment
 from .alignment import Sclite as Sclite
 from .alignment import align as align

@@ -51,7 +51,7 @@ def rank(
 @inline
 def spread_row(rows: RowArrays, row: int, spread: OutI32, times: int) -> None:
     """Write a row's weights into a vector as wide as the vocabulary; `times=0` wipes them."""
-    for i in range(rows.offsets[row], rows.offsets[row + 1]):
+    for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
         spread[np.uint32(rows.terms[i])] = rows.weights[i] * times
 
 

@@ -19,12 +19,12 @@ from . import dense, join, layout, prefixes, scan
 from .best import BYTES_PER_CELL
 
 # A query's *cells* are its terms, its k results and a few more: what its time and memory grow with.
-_BATCH_CELLS = 1 << 15  # that share one pass over the documents
+_BATCH_CELLS, _BATCH_QUERIES = 1 << 15, 320  # at least these share one pass over the documents
 _BATCH_WORK = 2 * 10**10  # cells times documents: a fraction of a second, for Ctrl-C
 _SCRATCH = 1 << 30  # bytes, unless the caller sets a budget
 _JOIN_QUERIES = 6000  # for each thread, to repay what the join spends on the documents
 _JOIN_DOCUMENTS = 8000
-_JOIN_LENGTH = 150  # terms in the row that an average term is in
+_JOIN_LENGTH = 110  # terms in the row that an average term is in
 _JOIN_COMMONNESS = 0.1  # share of the rows that hold a term, averaged by squared weight
 
 
@@ -69,16 +69,16 @@ class CpuBackend:
             for part in rounds:
                 join.search(*index, *batch(part), runtime)
             return ranking
-        size, search = _BATCH_CELLS, scan.search
         if self._is_dense:
-            size, search = 4 * size, dense.search  # type: ignore[assignment]
-            index = self._once("dense", partial(dense.build, self.documents, runtime))
+            packed = self._once("dense", partial(dense.build, self.documents, runtime))
+            search = partial(dense.search, packed)
         else:
-            index = self._layout()
+            search = partial(scan.search, self._layout())
+        size = max(_BATCH_CELLS, _BATCH_QUERIES * int(cells[-1]) // len(queries))
         affordable = budget // runtime.workers // BYTES_PER_CELL
         size = min(size, _BATCH_WORK // len(self.documents), affordable) or 1
         parts = runtime.split(cells, min(512, size), size)
-        runtime.map(lambda part: search(index, *batch(part)), parts, "searching")
+        runtime.map(lambda part: search(*batch(part)), parts, "searching")
         return ranking
 
     def _layout(self) -> layout.Layout:

@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...jit import OutF64, OutI32, OutI64, inline, kernel
+from ...simd import prefetch
 from ...vectors import SCORE_ONE, RowArrays
 from ..backend import Ranking
 from ..exact import dot, prefetch_row, spread_row
 
 _ROOM = 8  # finds that a short list holds for each of the k neighbours
-BYTES_PER_CELL = 8 * _ROOM + 20  # of scratch space, at most
+BYTES_PER_CELL = 16 * _ROOM + 12  # of scratch space, at most
 
 
 class Best(NamedTuple):
@@ -52,15 +53,27 @@ class Best(NamedTuple):
 
 
 class ShortLists(NamedTuple):
-    room: int  # of `Best.found`, for each query
-    counts: OutI64
-    lows: OutI64  # k per query: a heap of the highest lower bounds
-    low_ids: OutI32  # never read: it lets one routine serve both kinds of heap
+    """Each query has `room` places in `Best.found`.
 
-    @classmethod
-    def empty(cls, queries: int, k: int) -> "ShortLists":
-        lows = np.zeros(queries * k, np.int64)
-        return cls(_ROOM * k + 32, np.zeros(queries, np.int64), lows, lows.astype(np.int32))
+    The first k are a heap of its finds with the highest lower bounds. They are scored first, which
+    takes the bar almost to its final height.
+    """
+
+    room: int
+    counts: OutI64  # query -> its places in use
+    lows: OutI64  # laid out like `Best.found`
+
+
+def with_short_lists(
+    scales: NDArray[np.float64], floor: NDArray[np.int64], ranking: Ranking, width: int
+) -> tuple[Best, ShortLists]:
+    queries, k = ranking[0].shape
+    room = _ROOM * k + 32
+    best = Best.empty(scales, floor, ranking, width, queries * room)
+    lows = np.empty(queries * room, np.int64)
+    for array, value in (best.found, -1), (best.highs, 2**31 - 1), (lows, -(2**62)):
+        array.reshape(queries, room)[:, :k] = value
+    return best, ShortLists(room, np.full(queries, k, np.int64), lows)
 
 
 @inline
@@ -85,11 +98,12 @@ def _replace_worst(scores: OutI64, ids: OutI32, root: int, size: int, score: int
 @inline
 def offer(best: Best, lists: ShortLists, query: int, document: int, high: int, low: int) -> bool:
     """List a find, with bounds on its score. Return whether the list must now be settled."""
-    at, root = query * lists.room + lists.counts[query], query * best.k
+    root = query * lists.room
+    at = root + lists.counts[query]
     best.found[at], best.highs[at] = document, high
     lists.counts[query] += 1
     if low > lists.lows[root]:
-        _replace_worst(lists.lows, lists.low_ids, root, best.k, low, document)
+        _replace_worst(lists.lows, best.found, root, best.k, low, document)
         best.bars[query] = max(best.bars[query], lists.lows[root])
     return bool(lists.counts[query] == lists.room)
 
@@ -98,9 +112,23 @@ def offer(best: Best, lists: ShortLists, query: int, document: int, high: int, l
 def settle(
     best: Best, lists: ShortLists, query: int, queries: RowArrays, documents: RowArrays
 ) -> None:
-    start = query * lists.room
-    verify(best, query, start, start + lists.counts[query], queries, documents)
-    lists.counts[query] = 0
+    root = query * lists.room
+    verify(best, query, root, root + lists.counts[query], queries, documents)
+    lists.counts[query] = best.k
+
+
+@inline
+def prefetch_state(best: Best, query: int, queries: RowArrays, start: int) -> None:
+    """Start fetching what `verify` will need for a query whose cells begin at `start`."""
+    root = query * best.k
+    prefetch(best.units, query)
+    prefetch(queries.offsets, query)
+    for cell in start, start + 16:
+        prefetch(queries.terms, cell)
+        prefetch(queries.weights, cell)
+    for last in 0, best.k - 1:
+        prefetch(best.ids, root + last)
+        prefetch(best.scores, root + last)
 
 
 @inline
@@ -115,7 +143,8 @@ def verify(
     for i in range(start, end):
         if best.highs[i] < best.bars[query]:
             continue
-        document, known = best.found[i], False
+        document = best.found[i]
+        known = document < 0
         for j in range(np.uint64(root), np.uint64(root + best.k)):
             known |= best.ids[j] == document
         if known:

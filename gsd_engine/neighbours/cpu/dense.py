@@ -15,7 +15,7 @@ from ...jit import I16, I32, OutI16, OutI32, inline, kernel
 from ...runtime import Runtime
 from ...vectors import WEIGHT_ONE, RowArrays, Rows
 from ..backend import Ranking
-from .best import Best, ShortLists, finish, offer, settle
+from .best import Best, ShortLists, finish, offer, settle, with_short_lists
 from .layout import aligned_zeros
 
 _ONE = 32767
@@ -44,9 +44,7 @@ def search(
     floor: NDArray[np.int64],
     ranking: Ranking,
 ) -> None:
-    count = len(queries)
-    lists = ShortLists.empty(count, ranking[0].shape[1])
-    best = Best.empty(np.full(count, _ONE**2), floor, ranking, queries.width, count * lists.room)
+    best, lists = with_short_lists(np.full(len(queries), _ONE**2), floor, ranking, queries.width)
     # Rounding moves each of two unit rows by at most half the root of their width.
     error = int(math.sqrt(queries.width) * (_ONE + 1)) + queries.width
     teams = build(queries, Runtime(1), _TEAM).view(np.int32)

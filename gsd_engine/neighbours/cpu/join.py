@@ -22,7 +22,7 @@ from ...runtime import Runtime
 from ...vectors import RowArrays, Rows
 from ..backend import Ranking
 from . import prefixes
-from .best import Best, finish, verify
+from .best import Best, finish, prefetch_state, verify
 from .layout import aligned_zeros
 from .prefixes import COLUMNS, TILE, TOP, Prefixes
 
@@ -30,6 +30,7 @@ BYTES_PER_CELL = 12  # of scratch space
 _PITCH = TILE + 32  # an odd number of cache lines, or the columns would share cache sets
 _SCALE = TOP * TOP / 65536  # the 16-bit score of a cosine of 1
 _STEPS = 1 << 24  # of a query term over a tile, between two chances to be interrupted
+_WAITING = 16
 _AHEAD = 8  # entries by which memory is fetched ahead
 
 
@@ -39,6 +40,8 @@ class _Work(NamedTuple):
     active: OutU64  # the current term's query entries that are still in the running
     starts: OutI64  # where their cells start
     cursor: OutI64  # the rank of the current term, and how many of its documents are done
+    waiting: OutI64  # queries with finds, whose state is on its way from memory
+    ends: OutI64  # 0, then where each one's finds end
 
 
 def search(
@@ -61,9 +64,13 @@ def search(
             np.zeros(len(batch) + _AHEAD, np.uint64),
             np.zeros(len(batch) + _AHEAD, np.int64),
             np.array([documents.width - 1, 0], np.int64),
+            np.zeros(_WAITING, np.int64),
+            np.zeros(_WAITING + 1, np.int64),
         )
         scales = np.full(len(batch), _SCALE)
-        best = Best.empty(scales, floor[part], (ids[part], scores[part]), documents.width, TILE)
+        best = Best.empty(
+            scales, floor[part], (ids[part], scores[part]), documents.width, _WAITING * TILE
+        )
         return batch.arrays, prefixes.build(batch, ranks, Runtime(1)), best, work
 
     states = dict(zip((part.start for part in parts), runtime.map(begin, parts), strict=True))
@@ -122,15 +129,25 @@ def _reaches(query: Prefixes, start: int, terms: int, cut: int, work: _Work) -> 
     second = simd.larger(simd.larger(e, f), simd.larger(g, h))
     if not simd.reaching(simd.larger(first, second), simd.repeat(cut)):
         return False
-    simd.store(work.totals, 0, a)
-    simd.store(work.totals, 32, b)
-    simd.store(work.totals, 64, c)
-    simd.store(work.totals, 96, d)
-    simd.store(work.totals, 128, e)
-    simd.store(work.totals, 160, f)
-    simd.store(work.totals, 192, g)
-    simd.store(work.totals, 224, h)
+    for j, lanes in enumerate((a, b, c, d, e, f, g, h)):
+        simd.store(work.totals, 32 * j, lanes)
     return True
+
+
+@inline
+def _list(
+    index: Prefixes, first: int, size: int, terms: int, cut: int, best: Best, work: _Work, at: int
+) -> int:
+    """Write the tile's documents whose totals reach `cut` at `best.found[at]`; return the end."""
+    for half in range(0, size, 32):
+        hits = simd.reaching(simd.load(work.totals, half), simd.repeat(cut))
+        while hits and half + simd.lowest_bit(hits) < size:
+            lane = half + simd.lowest_bit(hits)
+            hits &= hits - np.uint64(1)
+            best.found[at] = _unpack(index.entries[first + lane])[0]
+            best.highs[at] = work.totals[lane] + terms
+            at += 1
+    return at
 
 
 @kernel
@@ -160,28 +177,32 @@ def _advance(
             size, remaining = min(TILE, end - first), 0
             longest = _write_tile(documents, index, first, size, work.table, 1)
             steps += active + 8 * size
-            for i in range(active):
-                simd.prefetch(query_index.cells, work.starts[i + _AHEAD])
-                simd.prefetch(best.bars, _unpack(work.active[i + _AHEAD])[0])
-                entry, start = work.active[i], work.starts[i]
-                query, terms, length = _unpack(entry)
-                if (length * longest >> 16) + 2 < best.bars[query]:
-                    continue
-                work.active[remaining], work.starts[remaining] = entry, start
-                remaining, steps = remaining + 1, steps + terms
-                cut = max(best.bars[query] - terms, 0)  # each product is rounded down
-                if _reaches(query_index, start, terms, cut, work):
-                    found = 0
-                    for lane in range(0, size, 32):
-                        hits = simd.reaching(simd.load(work.totals, lane), simd.repeat(cut))
-                        while hits and lane + simd.lowest_bit(hits) < size:
-                            at = lane + simd.lowest_bit(hits)
-                            hits &= hits - np.uint64(1)
-                            best.found[found] = _unpack(index.entries[first + at])[0]
-                            best.highs[found] = work.totals[at] + terms
-                            found += 1
-                    verify(best, query, 0, found, queries, documents)
-                    steps += found * (16 + terms + best.k // 8)
+            i = 0
+            while i < active:
+                waiting = 0
+                while i < active and waiting < _WAITING:
+                    simd.prefetch(query_index.cells, work.starts[i + _AHEAD])
+                    simd.prefetch(best.bars, _unpack(work.active[i + _AHEAD])[0])
+                    entry, start = work.active[i], work.starts[i]
+                    query, terms, length = _unpack(entry)
+                    i += 1
+                    if (length * longest >> 16) + 2 < best.bars[query]:
+                        continue
+                    work.active[remaining], work.starts[remaining] = entry, start
+                    remaining, steps = remaining + 1, steps + terms
+                    cut = max(best.bars[query] - terms, 0)  # each product is rounded down
+                    if _reaches(query_index, start, terms, cut, work):
+                        prefetch_state(best, query, queries, start)
+                        found = _list(
+                            index, first, size, terms, cut, best, work, work.ends[waiting]
+                        )
+                        steps += (found - work.ends[waiting]) * (16 + terms + best.k // 8)
+                        work.waiting[waiting], work.ends[waiting + 1] = query, found
+                        waiting += 1
+                for j in range(waiting):
+                    verify(
+                        best, work.waiting[j], work.ends[j], work.ends[j + 1], queries, documents
+                    )
             _write_tile(documents, index, first, size, work.table, 0)
             active, first = remaining, first + size
     work.cursor[0] = -1

@@ -10,7 +10,7 @@ A batch of queries passes over each block of documents while it is in cache. For
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from ... import simd
 from ...jit import OutF64, OutI32, OutI64, OutU16, inline, kernel
 from ...vectors import WEIGHT_ONE, RowArrays, Rows
 from ..backend import Ranking
-from .best import Best, ShortLists, finish, offer, settle
+from .best import Best, ShortLists, finish, offer, settle, with_short_lists
 from .layout import BAND, TILE, TOP, Layout, aligned_zeros
 
 _NO_LOWER_BOUND = 1 << 20
@@ -36,6 +36,7 @@ class _Plan(NamedTuple):
     splits: OutI64  # query -> where its tail terms start
     places: OutI64  # head term -> the start of its column; tail term -> its next run
     weights: OutI32
+    blocks: OutI32  # tail term -> the block of its next run
 
 
 def search(
@@ -54,10 +55,10 @@ def search(
         np.empty(count, np.int64),
         np.empty(cells, np.int64),
         np.empty(cells, np.int32),
+        np.empty(cells, np.int32),
     )
     _prepare(layout, queries.arrays, plan)
-    lists = ShortLists.empty(count, ranking[0].shape[1])
-    best = Best.empty(plan.scales, floor, ranking, documents.width, count * lists.room)
+    best, lists = with_short_lists(plan.scales, floor, ranking, documents.width)
     totals = aligned_zeros(layout.block, np.uint16)
     tiles = np.empty(layout.block // TILE + 1, np.int64)
     _scan(layout, documents.arrays, queries.arrays, plan, best, lists, totals, tiles)
@@ -97,6 +98,7 @@ def _prepare(layout: Layout, queries: RowArrays, plan: _Plan) -> None:
             else:
                 tail -= 1
                 plan.places[tail], plan.weights[tail] = layout.first_run[term], weight
+                plan.blocks[tail] = layout.run_blocks[plan.places[tail]]
         plan.splits[query], plan.least[query] = head, least
 
 
@@ -105,10 +107,10 @@ def _add_tail(
     layout: Layout, plan: _Plan, start: int, end: int, block: int, totals: OutU16
 ) -> None:
     for i in range(np.uint64(start), np.uint64(end)):
-        run = np.uint64(plan.places[i])
-        if layout.run_blocks[run] == block:
+        if plan.blocks[i] == block:
+            run, weight = np.uint64(plan.places[i]), np.uint64(plan.weights[i])
             plan.places[i] += 1
-            weight = np.uint64(plan.weights[i])
+            plan.blocks[i] = layout.run_blocks[run + np.uint64(1)]
             first, last = layout.run_starts[run], layout.run_starts[run + np.uint64(1)]
             for j in range(np.uint64(first), np.uint64(last)):
                 posting = np.uint64(layout.postings[j])
@@ -116,9 +118,11 @@ def _add_tail(
 
 
 @inline
-def _prefetch_tail(layout: Layout, plan: _Plan, start: int, end: int) -> None:
+def _prefetch_tail(layout: Layout, plan: _Plan, start: int, end: int, block: int) -> None:
     for i in range(np.uint64(start), np.uint64(end)):
-        first = layout.run_starts[np.uint64(plan.places[i])]
+        run = np.uint64(plan.places[i] * (plan.blocks[i] == block))
+        first = layout.run_starts[run]
+        simd.prefetch(layout.run_blocks, run)
         simd.prefetch(layout.postings, first)
         simd.prefetch(layout.postings, first + 16)
 
@@ -137,6 +141,31 @@ def _open_tiles(
             tiles[np.uint64(count)] = tile
             count += simd.reaching(best, needed) != 0
     return count
+
+
+@inline
+def _add_column(low: Any, high: Any, values: Any, weight: Any) -> tuple[Any, Any]:
+    low = simd.add_scaled(low, simd.low_bytes(values), weight)
+    return low, simd.add_scaled(high, simd.high_bytes(values), weight)
+
+
+@inline
+def _add_head_to_four(
+    layout: Layout, plan: _Plan, start: int, end: int, first: int, tile: int, totals: OutU16
+) -> None:
+    """Four tiles in a row share the work of finding each column; long rows open them all."""
+    a, b = simd.load(totals, tile), simd.load(totals, tile + 32)
+    c, d = simd.load(totals, tile + 64), simd.load(totals, tile + 96)
+    e, f = simd.load(totals, tile + 128), simd.load(totals, tile + 160)
+    g, h = simd.load(totals, tile + 192), simd.load(totals, tile + 224)
+    for i in range(np.uint64(start), np.uint64(end)):
+        at, weight = plan.places[i] + first + tile, simd.repeat(plan.weights[i])
+        a, b = _add_column(a, b, simd.load(layout.columns, at), weight)
+        c, d = _add_column(c, d, simd.load(layout.columns, at + TILE), weight)
+        e, f = _add_column(e, f, simd.load(layout.columns, at + 2 * TILE), weight)
+        g, h = _add_column(g, h, simd.load(layout.columns, at + 3 * TILE), weight)
+    for j, lanes in enumerate((a, b, c, d, e, f, g, h)):
+        simd.store(totals, tile + 32 * j, lanes)
 
 
 @kernel
@@ -162,19 +191,23 @@ def _scan(
             start, split = queries.offsets[query], plan.splits[query]
             _add_tail(layout, plan, split, queries.offsets[query + 1], block, totals)
             if query + 1 < batch:
-                _prefetch_tail(layout, plan, plan.splits[query + 1], queries.offsets[query + 2])
+                _prefetch_tail(
+                    layout, plan, plan.splits[query + 1], queries.offsets[query + 2], block
+                )
             head = plan.head_lengths[query] if plan.scales[query] else 1.0
             # Each head product is rounded down, by less than 1.
             slack, least = split - start, plan.least[query]
             cut = simd.repeat(max(best.bars[query] - slack, least))
-            for t in range(_open_tiles(layout, base, size, head, best.bars[query], totals, tiles)):
+            count, added = _open_tiles(layout, base, size, head, best.bars[query], totals, tiles), 0
+            for t in range(count):
                 tile = tiles[t]
+                if tile >= added and t + 3 < count and tiles[t + 3] == tile + 3 * TILE:
+                    _add_head_to_four(layout, plan, start, split, first, tile, totals)
+                    added = tile + 4 * TILE
                 low, high = simd.load(totals, tile), simd.load(totals, tile + 32)
-                for i in range(np.uint64(start), np.uint64(split)):
-                    values = simd.load(layout.columns, plan.places[i] + first + tile)
-                    weight = simd.repeat(plan.weights[i])
-                    low = simd.add_scaled(low, simd.low_bytes(values), weight)
-                    high = simd.add_scaled(high, simd.high_bytes(values), weight)
+                for i in range(np.uint64(start), np.uint64(split if tile >= added else start)):
+                    at, weight = plan.places[i] + first + tile, simd.repeat(plan.weights[i])
+                    low, high = _add_column(low, high, simd.load(layout.columns, at), weight)
                 if not simd.reaching(simd.larger(low, high), cut):
                     continue
                 simd.store(totals, tile, low)
