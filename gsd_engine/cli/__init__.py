@@ -1,11 +1,18 @@
 """The `gsd-engine` command. Argument handling only: each command imports its work when it runs."""
 
-from importlib import import_module
-from importlib.util import find_spec
+import gc
+import io
+import sys
 
 import typer
 
+from .align import align
+from .bench import bench
+from .conditions import conditions
+from .factors import factors
+from .index import index
 from .scale import OptionalAddress
+from .score import score
 from .shell import command
 
 app = typer.Typer(
@@ -14,18 +21,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-@app.callback()
-def _root() -> None:
-    pass
-
-
-for _name in ("score", "align", "conditions", "factors", "index", "bench"):
-    if find_spec(f"{__name__}.{_name}"):
-        _function = getattr(import_module(f".{_name}", __name__), _name)
-        app.command(_name, cls=OptionalAddress)(command(_function))
+for _function in score, align, conditions, factors, index, bench:
+    app.command(cls=OptionalAddress)(command(_function))
 
 
 def main() -> None:
-    app(prog_name="gsd-engine")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a word's script
+    # Imports make many objects that live to the end. Sweeping them is a fifth of a small run.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="gsd-engine")
+    finally:
+        gc.freeze()
