@@ -77,7 +77,8 @@ def read(path: str | os.PathLike[str], runtime: Runtime) -> Sections:
         contents, batch = json.loads(metadata[b"contents"]), reader.get_batch(0)
         batch.validate(full=True)
         for name, (kind, shape, checksum) in contents["arrays"].items():
-            data = np.frombuffer(batch[name][0].as_buffer(), np.uint8)
+            _, ends, buffer = batch[name].buffers()  # taking the cell itself would copy it
+            data = np.frombuffer(buffer or b"", np.uint8)[: np.frombuffer(ends, np.int64)[1]]
             data.flags.writeable = False
             if _checksum(data, runtime) != checksum:
                 raise damaged

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..alignment import Aligner, Alignment, ScliteLike
 from ..errors import InputError
-from ..neighbours import Index, Neighbours
+from ..neighbours import Index
 from ..neighbours.registry import BackendLike, check
 from ..runtime import Progress, Runtime
 from ..text import Tokens
@@ -18,6 +18,7 @@ from ..text.normaliser import NormaliserLike
 from ..vectors import Rows, as_rows, is_vectors
 from . import stored
 from .keys import Keys, as_texts
+from .neighbourhoods import Neighbourhoods
 from .result import Distortion
 from .settings import Settings
 from .vectorisers import Embeddings, TermWeights, fit
@@ -95,14 +96,11 @@ class ReferenceSpace:
     def _assemble(self, parts: stored.Parts) -> None:
         self.settings, self.aligner, self.keys = parts.settings, parts.aligner, parts.keys
         self.labels, self.index, self.runtime = parts.labels, parts.index, parts.index.runtime
-        self.backend = "none"  # the one that searched last
         self.collection = np.flatnonzero(parts.member)
         self._member, self._vectoriser = parts.member, parts.vectoriser
         self._rows = np.cumsum(parts.member, dtype=np.int32) - 1
         self._positions = np.append(self.collection, -1).astype(np.int32)  # keeps padding as -1
-        self._known = np.full(len(self.index), parts.before is not None)
-        shape = len(self.index), max(self.settings.ks)
-        self._before = np.zeros(shape, np.int32) if parts.before is None else parts.before
+        self._neighbours = Neighbourhoods(parts.index, max(parts.settings.ks), parts.before)
 
     def __len__(self) -> int:
         """The number of references, those too short for the collection included."""
@@ -115,10 +113,10 @@ class ReferenceSpace:
         """Its answers never change, so copies of whatever holds a space can share it."""
         return self
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if not self._known.all():  # Ray and joblib unpickle arrays read-only
-            self._known, self._before = self._known.copy(), self._before.copy()
+    @property
+    def backend(self) -> str:
+        """The backend that searched last."""
+        return self._neighbours.backend
 
     @property
     def k(self) -> int:
@@ -135,15 +133,34 @@ class ReferenceSpace:
         positions = self.locate(positions, ids)
         return self.search(positions, *self.vectorise(hypotheses, positions))
 
+    def vectorise(
+        self, hypotheses: Any, positions: NDArray[np.int64]
+    ) -> tuple[NDArray[np.bool_], Rows]:
+        """The first half of `score`: which hypotheses need a search, and their vectors."""
+        member = self._member[positions]
+        if is_vectors(hypotheses) != (self.aligner is None):
+            kind = "vectors" if self.aligner is None else "text"
+            raise InputError(f"the references are {kind}, so the hypotheses must be too")
+        heard: Rows | Tokens
+        if self.aligner is None or self._vectoriser is None:
+            heard = as_rows(hypotheses, "hypotheses", self.runtime)
+            _require_pairs(positions, heard)
+            return member, heard
+        spoken = self.aligner.references
+        heard = self.aligner.read(hypotheses)
+        _require_pairs(positions, heard)
+        changed = member & ~spoken.equals(positions, heard)
+        return changed, self._vectoriser.rows(heard.take(changed), self.runtime)
+
     def search(
         self, positions: NDArray[np.int64], changed: NDArray[np.bool_], queries: Rows
     ) -> Distortion:
         """The second half of `score`, for one or many batches from `vectorise`."""
         member = self._member[positions]
-        before = np.full((len(positions), self._before.shape[1]), -1, np.int32)
-        before[member] = self._neighbours(self._rows[positions[member]])
+        before = np.full((len(positions), self._neighbours.k), -1, np.int32)
+        before[member] = self._neighbours.before(self._rows[positions[member]])
         after = before.copy()
-        after[changed] = self._moved(queries, self._rows[positions[changed]], before[changed])
+        after[changed] = self._neighbours.after(self._rows[positions[changed]], queries)
         return Distortion(
             positions,
             member,
@@ -180,7 +197,7 @@ class ReferenceSpace:
 
     def prepare(self) -> "ReferenceSpace":
         """Find every reference's neighbours now, in bulk, so that later batches need not."""
-        self._neighbours(np.flatnonzero(~self._known))
+        self._neighbours.complete()
         return self
 
     def chance(self, seed: int = 0) -> float:
@@ -188,8 +205,7 @@ class ReferenceSpace:
         size, random = len(self.index), np.random.default_rng(seed)
         rows = random.integers(size, size=_CHANCE_DRAWS)
         others = self.index.rows((rows + 1 + random.integers(size - 1 or 1, size=len(rows))) % size)
-        before = self._neighbours(rows)
-        after = self._moved(others, rows, before)
+        before, after = self._neighbours.before(rows), self._neighbours.after(rows, others)
         return Distortion(rows, rows >= 0, before, after, (self.k,), size, self.backend, {}).gsd
 
     @cached_property
@@ -205,9 +221,9 @@ class ReferenceSpace:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the space, with every reference's neighbours, to one file; all of it or none."""
         with stored.writing(path) as write:
-            self.prepare()
+            before = self._neighbours.complete()
             text = self.aligner, self._vectoriser, self.keys, self.labels
-            write(stored.Parts(self.settings, *text, self._member, self.index, self._before))
+            write(stored.Parts(self.settings, *text, self._member, self.index, before))
 
     @classmethod
     def load(
@@ -230,45 +246,6 @@ class ReferenceSpace:
         if self.aligner is None:
             raise InputError("this space was built from vectors, so it has no words")
         return self.aligner
-
-    def vectorise(
-        self, hypotheses: Any, positions: NDArray[np.int64]
-    ) -> tuple[NDArray[np.bool_], Rows]:
-        """The first half of `score`: which hypotheses need a search, and their vectors."""
-        member = self._member[positions]
-        if is_vectors(hypotheses) != (self.aligner is None):
-            kind = "vectors" if self.aligner is None else "text"
-            raise InputError(f"the references are {kind}, so the hypotheses must be too")
-        heard: Rows | Tokens
-        if self.aligner is None or self._vectoriser is None:
-            heard = as_rows(hypotheses, "hypotheses", self.runtime)
-            _require_pairs(positions, heard)
-            return member, heard
-        spoken = self.aligner.references
-        heard = self.aligner.read(hypotheses)
-        _require_pairs(positions, heard)
-        changed = member & ~spoken.equals(positions, heard)
-        return changed, self._vectoriser.rows(heard.take(changed), self.runtime)
-
-    def _neighbours(self, rows: NDArray[Any]) -> NDArray[np.int32]:
-        if len(missing := rows[~self._known[rows]]):
-            found = self.index.search_own(missing, self._before.shape[1], exclude=missing)
-            self._before[missing] = self._ids(found)
-            self._known[missing] = True  # last, for a thread that is reading
-        return self._before[rows]
-
-    def _moved(
-        self, queries: Rows, rows: NDArray[Any], before: NDArray[np.int32]
-    ) -> NDArray[np.int32]:
-        """The neighbours of documents that have moved. Their old ones set the score to beat."""
-        if not len(rows):
-            return before
-        likely = np.column_stack([before, rows.astype(np.int32)])
-        return self._ids(self.index.search(queries, before.shape[1], exclude=rows, likely=likely))
-
-    def _ids(self, neighbours: Neighbours) -> NDArray[np.int32]:
-        self.backend = neighbours.backend
-        return neighbours.ids
 
 
 def _require_pairs(positions: NDArray[np.int64], hypotheses: Rows | Tokens) -> None:

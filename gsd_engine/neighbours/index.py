@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, at_least
+from ..errors import BackendError, InputError, at_least
 from ..jit import I32, I64, I32Table, I64Table, OutI32Table, OutI64Table, kernel
 from ..ragged import offsets_of
 from ..runtime import Runtime
 from ..vectors import SCORE_ONE, WEIGHT_ONE, Rows
 from . import registry
-from .backend import Backend
+from .backend import Backend, Ranking
 from .distinct import distinct
 from .exact import score_pairs
 
@@ -113,8 +113,7 @@ class Index:
         floor = np.zeros(len(queries), np.int64)
         if likely is not None and likely.shape[1] >= depth:
             floor = self._floor(queries, likely, depth)
-        backend = self._backend(queries)
-        groups, group_scores = backend.search(queries, depth, floor, self.runtime)
+        name, (groups, group_scores) = self._rank(queries, depth, floor)
         ranking = np.ascontiguousarray(groups, np.int32), np.ascontiguousarray(group_scores)
         excluded = np.full(len(lists), -1) if exclude is None else exclude
         excluded = np.ascontiguousarray(excluded, np.int32)
@@ -135,7 +134,7 @@ class Index:
             np.minimum(exact / SCORE_ONE, 1.0, out=scores[part])
 
         self.runtime.map(expand, self.runtime.split(np.arange(len(lists) + 1), 1 << 13, 1 << 15))
-        return Neighbours(ids, scores, backend.name)
+        return Neighbours(ids, scores, name)
 
     def _floor(self, queries: Rows, likely: NDArray[np.int32], depth: int) -> NDArray[np.int64]:
         groups = np.sort(np.where(likely < 0, -1, self.groups[likely]), axis=1)
@@ -143,12 +142,21 @@ class Index:
         scores = score_pairs(queries, self.unique, groups, self.runtime)
         return np.sort(scores, axis=1)[:, -depth].clip(0)
 
-    def _backend(self, queries: Rows) -> Backend:
+    def _rank(self, queries: Rows, depth: int, floor: NDArray[np.int64]) -> tuple[str, Ranking]:
         work = math.inf if "cuda" in self.built else len(queries.terms) * len(self.unique)
         choice = registry.choose(self.backend, work, self.runtime)
-        if choice not in self.built:
-            self.built[choice] = registry.factory(choice)(self.unique, self.runtime)
-        return self.built[choice]
+        try:
+            if choice not in self.built:
+                self.built[choice] = registry.factory(choice)(self.unique, self.runtime)
+            backend = self.built[choice]
+            ranking = backend.search(queries, depth, floor, self.runtime)
+        except BackendError:
+            if self.backend != "auto" or choice == "cpu":
+                raise
+            self.backend = "cpu"  # the GPU is too full; the result names what ran
+            self.built.pop(choice, None)
+            return self._rank(queries, depth, floor)
+        return backend.name, ranking
 
 
 def _pick(rows: Rows, ascending: NDArray[np.integer]) -> Rows:
