@@ -94,6 +94,17 @@ def test_spaces_and_results_pickle_even_into_read_only_memory(state, texts, whol
     assert space.align(texts[1]).wer == alignment.wer
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's memory map")
+def test_a_loaded_space_lies_in_the_file_s_own_pages_which_processes_share(space, tmp_path):
+    space.save(tmp_path / "space")
+    loaded = ReferenceSpace.load(tmp_path / "space")
+    maps = Path("/proc/self/maps").read_text().splitlines()
+    (mapping,) = [line.split()[0] for line in maps if line.endswith(str(tmp_path / "space"))]
+    start, end = (int(address, 16) for address in mapping.split("-"))
+    for array in (*loaded.index.unique.arrays, loaded.aligner.references.ids):
+        assert start <= array.ctypes.data < end
+
+
 def test_each_stage_releases_the_gil():
     """With no forced switches, another thread can only catch this one in code that let go."""
     texts, main, caught = corpus(5000), threading.get_ident(), set()
