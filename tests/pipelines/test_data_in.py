@@ -93,6 +93,23 @@ def test_positions_and_numeric_ids(form, texts, whole):
     assert space.score(heard, ids=form([i + 1000 for i in rows])).positions.tolist() == rows
 
 
+def test_ids_are_found_as_a_dictionary_finds_them():
+    random = np.random.default_rng(0)
+    names = sorted({"".join(random.choice(list("ab é"), random.integers(7))) for _ in range(3000)})
+    known, unknown = names[::2], names[1::2]
+    space, order = (
+        ReferenceSpace(np.ones((len(known), 1)), ids=known),
+        random.permutation(len(known)),
+    )
+    assert np.array_equal(space.locate(ids=[known[i] for i in order]), order)
+    with pytest.raises(
+        InputError, match=f"^{len(unknown):,} ids have no reference: {unknown[0]!r}"
+    ):
+        space.locate(ids=names)
+    with pytest.raises(InputError, match=r"^2 ids are repeated: '', 'a'$"):
+        ReferenceSpace(np.ones((6, 1)), ids=["", "a", "b", "a", "", "a"])
+
+
 @pytest.mark.parametrize("form", [list, pa.array, pd.Series, pl.Series, TEXT["pandas objects"]])
 def test_a_missing_value_is_named_and_is_never_a_word(form):
     with pytest.raises(InputError, match="item 1"):
