@@ -3,7 +3,7 @@
 A fixed signature means that read-only, memory-mapped and ordinary arrays share one compilation,
 so nothing compiles after the first run. Arrays must be C-contiguous and of the annotated type;
 the `Out` types are the ones a kernel may write to. A named tuple of them is an argument too, but
-its other arrays must really be `read_only`.
+its other arrays must really be read-only: see `frozen`.
 
 Numba's cache misses an edit to a helper in another file: after one, delete `__pycache__`. It also
 keeps the value that a global had at compile time, so a test must not patch one that a kernel reads.
@@ -29,7 +29,6 @@ def _array(kind: Any, dimensions: int = 1, readonly: bool = True) -> Any:
 
 
 U8 = Annotated[NDArray[np.uint8], _array(types.uint8)]
-U16 = Annotated[NDArray[np.uint16], _array(types.uint16)]
 U32 = Annotated[NDArray[np.uint32], _array(types.uint32)]
 U64 = Annotated[NDArray[np.uint64], _array(types.uint64)]
 I32 = Annotated[NDArray[np.int32], _array(types.int32)]
@@ -52,18 +51,18 @@ OutI32Table = Annotated[NDArray[np.int32], _array(types.int32, 2, readonly=False
 OutI64Table = Annotated[NDArray[np.int64], _array(types.int64, 2, readonly=False)]
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view(np.ndarray)
     view.flags.writeable = False
     return view
 
 
 def frozen(arrays: T) -> T:
-    """A named tuple with all of its arrays `read_only`."""
-    fields = (read_only(v) if isinstance(v, np.ndarray) else v for v in cast(tuple, arrays))
+    """A named tuple with all of its arrays read-only."""
+    fields = (_read_only(v) if isinstance(v, np.ndarray) else v for v in cast(tuple, arrays))
     return type(arrays)(*fields)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import InputError
-from .jit import F64, I32, I64, OutI32, kernel, read_only
+from .jit import F64, I32, I64, OutI32, frozen, kernel
 from .ragged import take_rows
 from .runtime import Runtime
 
@@ -51,7 +51,7 @@ class Rows:
 
     @property
     def arrays(self) -> RowArrays:
-        return RowArrays(*map(read_only, (self.offsets, self.terms, self.weights)))
+        return frozen(RowArrays(self.offsets, self.terms, self.weights))
 
     @cached_property
     def signed(self) -> bool:

@@ -25,7 +25,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     options without repeating them. Our errors and the system's become a message and exit code 1.
     """
     groups: dict[str, tuple[Any, list[str]]] = {}
-    parameters = []
+    parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(function).parameters.items():
         kind = parameter.annotation
         if isinstance(kind, type) and is_dataclass(kind):

@@ -98,10 +98,8 @@ class Distortion:
         )
 
     def __repr__(self) -> str:
-        return (
-            f"Distortion(gsd={self.gsd:.4f}, k={self.k}, scored={np.count_nonzero(self.counts[1]):,}"
-            f" of {self.documents:,} documents, backend={self.backend!r})"
-        )
+        scored = f"scored={np.count_nonzero(self.counts[1]):,} of {self.documents:,} documents"
+        return f"Distortion(gsd={self.gsd:.4f}, k={self.k}, {scored}, backend={self.backend!r})"
 
 
 def mean_share(lost: NDArray[np.integer], had: NDArray[np.integer]) -> float:

@@ -48,7 +48,7 @@ def _character(data: U8, at: int, classes: U8) -> tuple[int, int]:
     code = np.int64(data[at])
     size = 1
     if code >= 0x80:
-        size = 2 + (code >= 0xE0) + (code >= 0xF0)
+        size = 4 if code >= 0xF0 else 3 if code >= 0xE0 else 2
         code &= 0x7F >> size
         for i in range(1, size):
             code = code << 6 | data[at + i] & 0x3F

@@ -65,9 +65,9 @@ class CpuBackend:
         rounds = Runtime(1).split(cells, 1, budget // join.BYTES_PER_CELL or 1)
         per_thread = len(queries) // len(rounds) // runtime.workers
         if not self._is_dense and self._suits_join(queries, per_thread):
-            index = self._once("join", partial(prefixes.index, self.documents, runtime))
+            index, ranks = self._once("join", partial(prefixes.index, self.documents, runtime))
             for part in rounds:
-                join.search(*index, *batch(part), runtime)
+                join.search(index, ranks, *batch(part), runtime)
             return ranking
         if self._is_dense:
             packed = self._once("dense", partial(dense.build, self.documents, runtime))

@@ -160,7 +160,7 @@ def _advance(
     work: _Work,
     budget: int,
 ) -> int:
-    """Carry on from the cursor for `budget` steps. Return the rank reached, which is -1 at the end."""
+    """Go on from the cursor for `budget` steps. Return the rank reached: -1 at the end."""
     steps = 0
     for rank in range(work.cursor[0], -1, -1):
         first, end = index.starts[rank] + work.cursor[1], index.starts[rank + 1]

@@ -99,7 +99,7 @@ def _describe(rows: RowArrays, column: I32, lengths: OutF32, heaviest: OutI64) -
         for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
             term, weight = np.uint32(rows.terms[i]), abs(int(rows.weights[i]))
             squares += weight * weight * (column[term] >= 0)
-            best = max(best, np.int64(weight) << 31 | np.int64(term))
+            best = max(best, int(np.int64(weight) << 31 | np.int64(term)))
         lengths[row] = math.sqrt(squares) * (1.000001 / WEIGHT_ONE)
         heaviest[row] = best & 0x7FFFFFFF
 

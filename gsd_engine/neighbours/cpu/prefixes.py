@@ -34,7 +34,7 @@ def index(documents: Rows, runtime: Runtime) -> tuple[Prefixes, NDArray[np.int32
     _count(documents.terms, np.arange(documents.width, dtype=np.int32), frequency)
     ranks = np.empty(documents.width, np.int32)
     ranks[np.argsort(-frequency)] = np.arange(documents.width)
-    return build(documents, ranks, runtime, np.count_nonzero(frequency > TILE)), ranks
+    return build(documents, ranks, runtime, int((frequency > TILE).sum())), ranks
 
 
 def build(
@@ -49,9 +49,9 @@ def build(
     cells, entries = np.empty(len(rows.terms), np.uint32), np.empty(len(rows.terms), np.uint64)
 
     def file(part: slice) -> None:
-        scratch = np.empty((3, LONGEST + 16), np.int32)
+        a, b, c = np.empty((3, LONGEST + 16), np.int32)
         cursors = starts[:-1] + ends[parts.index(part)] - counts[part.start]
-        _file(rows.arrays, part.start, part.stop, ranks, *scratch, cursors, cells, entries)
+        _file(rows.arrays, part.start, part.stop, ranks, a, b, c, cursors, cells, entries)
 
     def sort(part: slice) -> None:
         for rank in range(part.start, part.stop):
