@@ -82,7 +82,7 @@ def by_length(parts: Sequence[Part]) -> Markup:
             colour = plots.colour(i)
             axes.vlines(at, [each.low for each in gsds], [each.high for each in gsds], colour)
             axes.plot(at, [each.value for each in gsds], ".", color=colour, label=plots.label(name))
-        axes.set_xticks(range(len(bands)), [part.label for part in bands], fontsize=8)
+        axes.set_xticks(range(len(bands)), [part.label.replace("-", "-\n") for part in bands])
         axes.set(xlabel="words in the reference", ylabel="GSD")
         _legend(axes, len(names))
 

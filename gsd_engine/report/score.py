@@ -142,7 +142,9 @@ class Scorecard:
                 gap = margin(test.difference, FORMATS[metric])
                 rows[-1] += [gap, p_value(test.p_adjusted, 2 / RESAMPLES)]
         notes = (
-            [f"p is adjusted for {len(every)} pairs by Holm's method."] if len(every) > 1 else []
+            [f"p is adjusted for {len(every)} pairs by Holm's method; ± is not."]
+            if len(every) > 1
+            else []
         )
         if len(pairs) < len(every):
             notes.append("These pairs are adjacent in GSD; --json has them all.")
