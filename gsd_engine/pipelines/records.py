@@ -20,7 +20,7 @@ Records = NDArray[np.int32]
 
 POSITION, CONFLICT, LOST, HAD, ERRORS, SUBSTITUTIONS, DELETIONS, CORRECT, _REST = range(9)
 
-_WAITING_BYTES = 64 << 20
+_LEAST_ROOM, _MOST_ROOM = 16_000_000, 256_000_000
 _BATCH_BYTES = 2000  # of Python objects, however small the batch
 
 
@@ -56,8 +56,10 @@ class Batch(NamedTuple):
 
 
 def room(space: ReferenceSpace) -> int:
-    """The size of the batches that may wait, in all."""
-    return min(_WAITING_BYTES, space.runtime.memory or _WAITING_BYTES)
+    """The size of the batches that may wait. A larger index needs more to repay a pass over it."""
+    rows = space.index.unique
+    size = max(_LEAST_ROOM, rows.terms.nbytes + rows.weights.nbytes)
+    return min(size, _MOST_ROOM, space.runtime.memory or size)
 
 
 def search(space: ReferenceSpace, batches: Sequence[Batch]) -> Records:

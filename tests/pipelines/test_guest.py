@@ -8,6 +8,7 @@ import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import pytest
 import torch
 from pipelines.speech import corpus, same
 
-from gsd_engine import BackendError, ReferenceSpace, align, gsd
+from gsd_engine import BackendError, GsdError, RayCluster, ReferenceSpace, align, gsd
 from gsd_engine.neighbours import registry
 from gsd_engine.neighbours.cpu import CpuBackend
 from gsd_engine.runtime import Runtime
@@ -331,11 +332,11 @@ print(*{"torch", "ray", "torchmetrics", "pandas"} & set(sys.modules))
     assert python(program).split() == []
 
 
-@pytest.mark.parametrize(("name", "extra"), [("RayCluster", "ray"), ("GsdMetric", "torchmetrics")])
-def test_a_missing_extra_is_named(monkeypatch, name, extra):
-    import gsd_engine
-
-    monkeypatch.setitem(sys.modules, extra, None)
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setitem(sys.modules, "torchmetrics", None)
     monkeypatch.delitem(sys.modules, "gsd_engine.pipelines.metric", raising=False)
-    with pytest.raises(gsd_engine.GsdError, match=f"'{extra}' extra"):
-        getattr(gsd_engine, name)()
+    with pytest.raises(GsdError, match="'ray' extra"):
+        RayCluster()
+    with pytest.raises(GsdError, match="'torchmetrics' extra"):
+        import_module("gsd_engine.pipelines.metric")
