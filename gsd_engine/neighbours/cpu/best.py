@@ -19,8 +19,8 @@ from ...vectors import SCORE_ONE, RowArrays
 from ..backend import Ranking
 from ..exact import dot, prefetch_row, spread_row
 
-_ROOM = 8  # finds that a short list holds for each of the k neighbours
-BYTES_PER_CELL = 16 * _ROOM + 12  # of scratch space, at most
+_ROOM = 5  # finds that a short list holds for each of the k neighbours
+BYTES_PER_CELL = 8 * _ROOM + 24  # of scratch space, at most
 
 
 class Best(NamedTuple):
@@ -61,7 +61,7 @@ class ShortLists(NamedTuple):
 
     room: int
     counts: OutI64  # query -> its places in use
-    lows: OutI64  # laid out like `Best.found`
+    lows: OutI64  # k per query: the lower bounds in that heap
 
 
 def with_short_lists(
@@ -70,9 +70,9 @@ def with_short_lists(
     queries, k = ranking[0].shape
     room = _ROOM * k + 32
     best = Best.empty(scales, floor, ranking, width, queries * room)
-    lows = np.empty(queries * room, np.int64)
-    for array, value in (best.found, -1), (best.highs, 2**31 - 1), (lows, -(2**62)):
+    for array, value in (best.found, -1), (best.highs, 2**31 - 1):
         array.reshape(queries, room)[:, :k] = value
+    lows = np.full(queries * k, -(2**62), np.int64)
     return best, ShortLists(room, np.full(queries, k, np.int64), lows)
 
 
@@ -83,28 +83,28 @@ def _is_worse(score: int, id_: int, other_score: int, other_id: int) -> bool:
 
 @inline
 def _replace_worst(scores: OutI64, ids: OutI32, root: int, size: int, score: int, id_: int) -> None:
-    at, end = root, root + size
-    while 2 * at - root + 1 < end:
-        child = 2 * at - root + 1
-        if child + 1 < end:
-            child += _is_worse(scores[child + 1], ids[child + 1], scores[child], ids[child])
+    one, top, end = np.uint64(1), np.uint64(root), np.uint64(root + size)  # unsigned: no wrapping
+    at, child = top, top + one
+    while child < end:
+        other = min(child + one, end - one)
+        child += np.uint64(_is_worse(scores[other], ids[other], scores[child], ids[child]))
         if not _is_worse(scores[child], ids[child], score, id_):
             break
         scores[at], ids[at] = scores[child], ids[child]
-        at = child
+        at, child = child, child + child - top + one
     scores[at], ids[at] = score, id_
 
 
 @inline
 def offer(best: Best, lists: ShortLists, query: int, document: int, high: int, low: int) -> bool:
     """List a find, with bounds on its score. Return whether the list must now be settled."""
-    root = query * lists.room
+    root, lows = query * lists.room, lists.lows[query * best.k :]
     at = root + lists.counts[query]
     best.found[at], best.highs[at] = document, high
     lists.counts[query] += 1
-    if low > lists.lows[root]:
-        _replace_worst(lists.lows, best.found, root, best.k, low, document)
-        best.bars[query] = max(best.bars[query], lists.lows[root])
+    if low > lows[0]:
+        _replace_worst(lows, best.found[root:], 0, best.k, low, document)
+        best.bars[query] = max(best.bars[query], lows[0])
     return bool(lists.counts[query] == lists.room)
 
 

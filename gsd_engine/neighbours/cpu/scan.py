@@ -5,38 +5,24 @@ A batch of queries passes over each block of documents while it is in cache. For
 1. its tail terms' postings are added into the block's scores;
 2. tiles are set aside where even the most that the head could add (by Cauchy-Schwarz) leaves
    every score under the query's bar;
-3. the head columns are added in the remaining tiles, and scores that reach the bar are offered to
-   the short list.
+3. the head columns are added in the remaining tiles, whose best scores raise the bar;
+4. scores that still reach it go on the short list.
 """
 
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ... import simd
-from ...jit import OutF64, OutI32, OutI64, OutU16, inline, kernel
-from ...vectors import WEIGHT_ONE, RowArrays, Rows
+from ...jit import OutI64, OutU16, inline, kernel
+from ...vectors import RowArrays, Rows
 from ..backend import Ranking
 from .best import Best, ShortLists, finish, offer, settle, with_short_lists
-from .layout import BAND, TILE, TOP, Layout, aligned_zeros
+from .layout import BAND, TILE, Layout, aligned_zeros
+from .plan import Plan, prepare
 
-_NO_LOWER_BOUND = 1 << 20
 _WORTH_FETCHING = 32  # queries that between them read most of a block's columns
-
-
-class _Plan(NamedTuple):
-    """A batch of queries in the layout's units. Each one's head terms come before its tail's."""
-
-    scales: OutF64  # query -> the 16-bit score of a cosine of 1
-    head_lengths: OutF64
-    errors: OutI64  # query -> how far a 16-bit score can exceed the truth
-    least: OutI64  # query -> the lowest 16-bit score of a document that shares a term with it
-    splits: OutI64  # query -> where its tail terms start
-    places: OutI64  # head term -> the start of its column; tail term -> its next run
-    weights: OutI32
-    blocks: OutI32  # tail term -> the block of its next run
 
 
 def search(
@@ -46,18 +32,7 @@ def search(
     floor: NDArray[np.int64],
     ranking: Ranking,
 ) -> None:
-    count, cells = len(queries), len(queries.terms)
-    plan = _Plan(
-        np.empty(count),
-        np.empty(count),
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-        np.empty(cells, np.int64),
-        np.empty(cells, np.int32),
-        np.empty(cells, np.int32),
-    )
-    _prepare(layout, queries.arrays, plan)
+    plan = prepare(layout, queries)
     best, lists = with_short_lists(plan.scales, floor, ranking, documents.width)
     totals = aligned_zeros(layout.block, np.uint16)
     tiles = np.empty(layout.block // TILE + 1, np.int64)
@@ -65,47 +40,8 @@ def search(
     finish(best)
 
 
-@kernel
-def _prepare(layout: Layout, queries: RowArrays, plan: _Plan) -> None:
-    for query in range(len(plan.scales)):
-        start, end = queries.offsets[query], queries.offsets[query + 1]
-        squares = coarseness = 0.0
-        signed = layout.signed
-        for i in range(start, end):
-            term, weight = queries.terms[i], queries.weights[i] / WEIGHT_ONE
-            signed |= weight < 0
-            if layout.column[term] >= 0:
-                squares += weight * weight
-                coarseness += abs(weight) * layout.largest[term] / 255
-        # Rounding adds at most `coarseness` for the head's bytes and 4 units for each term. The
-        # scale leaves room for both in 16 bits; at 0, every document is scored exactly.
-        rounding = 4 * (end - start)
-        scale = max(0, TOP - 16 - rounding) / (1.0001 + coarseness)
-        plan.scales[query], plan.head_lengths[query] = scale, math.sqrt(squares) * scale
-        plan.errors[query] = _NO_LOWER_BOUND if signed else int(coarseness * scale) + rounding + 2
-        least = int(scale > 0)
-        head, tail = start, end
-        for i in range(start, end):
-            term, size = queries.terms[i], abs(queries.weights[i] / WEIGHT_ONE)
-            weight = math.ceil(size * layout.largest[term] * scale * (65536 / TOP))
-            if layout.column[term] >= 0:
-                plan.places[head], plan.weights[head] = (
-                    layout.column[term] * (layout.block + TILE),
-                    weight,
-                )
-                head += 1
-                least &= weight >= 256
-            else:
-                tail -= 1
-                plan.places[tail], plan.weights[tail] = layout.first_run[term], weight
-                plan.blocks[tail] = layout.run_blocks[plan.places[tail]]
-        plan.splits[query], plan.least[query] = head, least
-
-
 @inline
-def _add_tail(
-    layout: Layout, plan: _Plan, start: int, end: int, block: int, totals: OutU16
-) -> None:
+def _add_tail(layout: Layout, plan: Plan, start: int, end: int, block: int, totals: OutU16) -> None:
     for i in range(np.uint64(start), np.uint64(end)):
         if plan.blocks[i] == block:
             run, weight = np.uint64(plan.places[i]), np.uint64(plan.weights[i])
@@ -118,7 +54,7 @@ def _add_tail(
 
 
 @inline
-def _prefetch_tail(layout: Layout, plan: _Plan, start: int, end: int, block: int) -> None:
+def _prefetch_tail(layout: Layout, plan: Plan, start: int, end: int, block: int) -> None:
     for i in range(np.uint64(start), np.uint64(end)):
         run = np.uint64(plan.places[i] * (plan.blocks[i] == block))
         first = layout.run_starts[run]
@@ -151,7 +87,7 @@ def _add_column(low: Any, high: Any, values: Any, weight: Any) -> tuple[Any, Any
 
 @inline
 def _add_head_to_four(
-    layout: Layout, plan: _Plan, start: int, end: int, first: int, tile: int, totals: OutU16
+    layout: Layout, plan: Plan, start: int, end: int, first: int, tile: int, totals: OutU16
 ) -> None:
     """Four tiles in a row share the work of finding each column; long rows open them all."""
     a, b = simd.load(totals, tile), simd.load(totals, tile + 32)
@@ -168,12 +104,57 @@ def _add_head_to_four(
         simd.store(totals, tile + 32 * j, lanes)
 
 
+@inline
+def _add_head(
+    layout: Layout,
+    plan: Plan,
+    start: int,
+    end: int,
+    first: int,
+    cut: Any,
+    totals: OutU16,
+    tiles: OutI64,
+    count: int,
+) -> int:
+    """Complete the listed tiles' scores. Keep the tiles that reach `cut`; return their number."""
+    added = kept = 0
+    for t in range(count):
+        tile = tiles[t]
+        if tile >= added and t + 3 < count and tiles[t + 3] == tile + 3 * TILE:
+            _add_head_to_four(layout, plan, start, end, first, tile, totals)
+            added = tile + 4 * TILE
+        low, high = simd.load(totals, tile), simd.load(totals, tile + 32)
+        for i in range(np.uint64(start), np.uint64(end if tile >= added else start)):
+            at, weight = plan.places[i] + first + tile, simd.repeat(plan.weights[i])
+            low, high = _add_column(low, high, simd.load(layout.columns, at), weight)
+        simd.store(totals, tile, low)
+        simd.store(totals, tile + 32, high)
+        tiles[np.uint64(kept)] = tile
+        kept += simd.reaching(simd.larger(low, high), cut) != 0
+    return kept
+
+
+@inline
+def _kth_highest(totals: OutU16, tiles: OutI64, count: int, k: int) -> int:
+    """A score that k documents of the tiles reach: the k-th highest of the 64 lanes' maxima."""
+    low = high = simd.repeat(0)
+    for t in range(count):
+        low = simd.larger(low, simd.load(totals, tiles[t]))
+        high = simd.larger(high, simd.load(totals, tiles[t] + 32))
+    score = 0
+    for bit in range(15, 5, -1):
+        trial = simd.repeat(score | 1 << bit)
+        lanes = simd.reaching(low, trial) | simd.reaching(high, trial) << np.uint64(32)
+        score |= (simd.count_bits(lanes) >= k) << bit
+    return score
+
+
 @kernel
 def _scan(
     layout: Layout,
     documents: RowArrays,
     queries: RowArrays,
-    plan: _Plan,
+    plan: Plan,
     best: Best,
     lists: ShortLists,
     totals: OutU16,
@@ -198,30 +179,22 @@ def _scan(
             # Each head product is rounded down, by less than 1.
             slack, least = split - start, plan.least[query]
             cut = simd.repeat(max(best.bars[query] - slack, least))
-            count, added = _open_tiles(layout, base, size, head, best.bars[query], totals, tiles), 0
+            count = _open_tiles(layout, base, size, head, best.bars[query], totals, tiles)
+            count = _add_head(layout, plan, start, split, first, cut, totals, tiles, count)
+            if count > 3:
+                low = _kth_highest(totals, tiles, count, best.k) - plan.errors[query]
+                best.bars[query] = max(best.bars[query], low)
             for t in range(count):
-                tile = tiles[t]
-                if tile >= added and t + 3 < count and tiles[t + 3] == tile + 3 * TILE:
-                    _add_head_to_four(layout, plan, start, split, first, tile, totals)
-                    added = tile + 4 * TILE
-                low, high = simd.load(totals, tile), simd.load(totals, tile + 32)
-                for i in range(np.uint64(start), np.uint64(split if tile >= added else start)):
-                    at, weight = plan.places[i] + first + tile, simd.repeat(plan.weights[i])
-                    low, high = _add_column(low, high, simd.load(layout.columns, at), weight)
-                if not simd.reaching(simd.larger(low, high), cut):
-                    continue
-                simd.store(totals, tile, low)
-                simd.store(totals, tile + 32, high)
-                hits = simd.reaching(low, cut) | simd.reaching(high, cut) << np.uint64(32)
-                while hits:
+                tile, cut = tiles[t], simd.repeat(max(best.bars[query] - slack, least))
+                hits = simd.reaching(simd.load(totals, tile), cut)
+                hits |= simd.reaching(simd.load(totals, tile + 32), cut) << np.uint64(32)
+                while hits and tile + simd.lowest_bit(hits) < size:
                     at = tile + simd.lowest_bit(hits)
                     hits &= hits - np.uint64(1)
-                    total = np.int64(totals[at])
-                    if at < size and total + slack >= best.bars[query]:
-                        document, floor = layout.order[base + at], total - plan.errors[query]
-                        if offer(best, lists, query, document, total + slack, floor):
-                            settle(best, lists, query, queries, documents)
-                cut = simd.repeat(max(best.bars[query] - slack, least))
+                    document, total = layout.order[base + at], np.int64(totals[at])
+                    low = total - plan.errors[query]
+                    if offer(best, lists, query, document, total + slack, low):
+                        settle(best, lists, query, queries, documents)
             for tile in range(0, size, TILE):
                 simd.store(totals, tile, simd.repeat(0))
                 simd.store(totals, tile + 32, simd.repeat(0))
