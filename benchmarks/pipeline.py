@@ -14,7 +14,7 @@ import corpora
 import numpy as np
 import timing
 
-from gsd_engine import ReferenceSpace, align
+from gsd_engine import ReferenceSpace, align, read_corpus
 from gsd_engine.runtime import Runtime
 from gsd_engine.text import tokenise
 from gsd_engine.text.tfidf import TfIdf
@@ -76,7 +76,9 @@ def further(source: corpora.Corpora) -> None:
     space = ReferenceSpace(spoken, backend="cpu")
     queries = space.index.rows(np.arange(len(space.index)))
     search = timing.best_of(lambda: space.index.search(queries, space.k), 2)
-    text = timing.best_of(lambda: (to_tfidf(heard), align(spoken, heard)), 2)
+    text = timing.best_of(
+        lambda: (read_corpus(hypotheses), to_tfidf(heard), align(spoken, heard)), 2
+    )
     note = f"one search {search:.2f} s, text work {text:.2f} s"
     allowed = round(search + text, 2)
     timing.report("each further system, 100k", (four - one) / 3, "s", at_most=allowed, note=note)

@@ -11,6 +11,7 @@ from ..errors import BackendError, InputError, at_least
 from ..jit import I32, I64, I32Table, I64Table, OutI32Table, OutI64Table, kernel
 from ..ragged import offsets_of
 from ..runtime import Runtime
+from ..simd import prefetch
 from ..vectors import SCORE_ONE, WEIGHT_ONE, Rows
 from . import registry
 from .backend import Backend, Ranking
@@ -188,6 +189,10 @@ def _expand(
     k = ids.shape[1]
     for query in range(len(lists)):
         size = 0
+        far, near = lists[min(query + 4, len(lists) - 1)], lists[min(query + 2, len(lists) - 1)]
+        for place in range(groups.shape[1]):
+            prefetch(offsets, groups[far, place])
+            prefetch(members, offsets[groups[near, place]])
         for place in range(groups.shape[1]):
             group, score = groups[lists[query], place], group_scores[lists[query], place]
             if score <= noise[query]:
