@@ -5,12 +5,13 @@ so nothing compiles after the first run. Arrays must be C-contiguous and of the 
 the `Out` types are the ones a kernel may write to. A named tuple of them is an argument too, but
 its other arrays must really be read-only: see `frozen`.
 
-Numba's cache misses an edit to a helper in another file: after one, delete `__pycache__`. It also
-keeps the value that a global had at compile time, so a test must not patch one that a kernel reads.
+A kernel keeps the value that a global had at compile time, so a test must not patch one.
 """
 
+import zlib
 from collections.abc import Callable
 from functools import cache, wraps
+from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar, cast, get_type_hints
 
 import numba
@@ -73,6 +74,17 @@ def _numba_type(hint: Any) -> Any:
     return _SCALARS.get(hint) or hint.__metadata__[0]
 
 
+@cache
+def _edition(subpackage: str) -> str:
+    """A checksum of the files that a kernel may take helpers and constants from.
+
+    Numba's cache watches only the kernel's own file, and outlives an upgrade.
+    """
+    root = Path(__file__).parent
+    files = sorted([*root.glob("*.py"), *root.glob(f"{subpackage}/**/*.py")])
+    return f"{zlib.crc32(b''.join(map(Path.read_bytes, files))):08x}"
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` for calls from Python."""
 
@@ -81,6 +93,8 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
         hints = get_type_hints(function, include_extras=True)
         del hints["return"]
         signature = tuple(map(_numba_type, hints.values()))
+        edition = _edition(function.__module__.split(".")[1])
+        function.__qualname__ = f"{function.__name__}_{edition}"  # which names its cache files
         try:
             return numba.njit(signature, cache=True, **_OPTIONS)(function)
         except RuntimeError:  # no cache directory is writable
