@@ -33,13 +33,11 @@ def test_neighbours_are_the_oracles(data, oracle, table, system):
     positions = np.append(kept, -1)
     assert result.documents == len(kept)
     for ours, theirs in (result.before, space.before), (result.after, after):
-        # The oracle ranks cosines rounded to 12 places, and we rank exact products of weights
-        # rounded to 9: only documents whose cosines agree that far can change places.
-        assert (ours[kept] != positions[padded(theirs)]).any(1).mean() < 1e-3
+        assert np.array_equal(ours[kept], positions[padded(theirs)])
     lost = [
         1 - len(set(b) & set(a)) / len(b) for b, a in zip(space.before, after, strict=True) if b
     ]
-    assert result.gsd == pytest.approx(np.mean(lost), abs=1e-5)
+    assert result.gsd == pytest.approx(np.mean(lost), abs=1e-12)
 
 
 def test_torch_gives_the_same_neighbours_on_real_text(data, oracle):
