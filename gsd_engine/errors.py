@@ -32,3 +32,8 @@ def at_least(minimum: int, **settings: object) -> None:
     for name, value in settings.items():
         if not isinstance(value, Integral) or int(value) < minimum:
             raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
+
+
+def require_one_each(references: int, found: int, what: str) -> None:
+    if found != references:
+        raise InputError(f"there are {references:,} references but {found:,} {what}")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import InputError
+from ..errors import InputError, require_one_each
 from ..runtime import Progress, Runtime
 from ..text import Normaliser, Vocabulary, tokenise
 from ..text.normaliser import NAMES, NormaliserLike
@@ -63,8 +63,7 @@ class Aligner:
         """Align one hypothesis to each reference, or to each that `rows` gives the position of."""
         spoken = self.references if rows is None else self.references.take(self._checked(rows))
         heard = self.read(hypotheses)
-        if len(heard) != len(spoken):
-            raise InputError(f"there are {len(spoken):,} references but {len(heard):,} hypotheses")
+        require_one_each(len(spoken), len(heard), "hypotheses")
         paths = find_paths(spoken, heard, bool(self.sclite), self.runtime)
         return Alignment.of(paths, self.describe(), self.runtime.threads)
 

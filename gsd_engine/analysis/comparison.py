@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ..alignment import Alignment, DocumentError
 from ..distortion import Distortion, ReferenceSpace
-from ..errors import InputError
+from ..errors import InputError, require_one_each
 from .bootstrap import Bootstrap, Estimate, Rates
 from .explanation import Explanation
 from .frames import Listing
-from .labels import Labels, Units, listed, require_one_each
+from .labels import Labels, Units, listed
 from .repairs import Repairs
 from .scores import PairedTest, Part, System
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..alignment import Aligner
 from ..alignment.sclite import ScliteLike
 from ..distortion import ReferenceSpace
-from ..errors import InputError, at_least
+from ..errors import InputError, at_least, require_one_each
 from ..runtime import Runtime
 from ..text.normaliser import NormaliserLike
 from .bootstrap import Bootstrap, Estimate
@@ -20,7 +20,7 @@ from .contrasts import Condition, Contrast, matched, wilcoxon
 from .error_table import ErrorTable
 from .findings import Coverage, Findings
 from .frames import Listing
-from .labels import Labels, Units, listed, require_one_each
+from .labels import Labels, Units, listed
 from .long_tail import LongTail
 from .similarity import Similarity, SimilarityLike, as_similarity
 from .split import Split

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, require_one_each
 from .bootstrap import Bootstrap
 
 _LENGTH_EDGES = (5, 10, 20, 40, 80, 160, 320, 640, 1280)
@@ -85,11 +85,6 @@ def listed(values: Any, what: str) -> list[Any]:
     if not column or isinstance(values, str | bytes | Mapping | Set):
         raise InputError(f"{what} must be one column of labels, not {type(values).__name__}")
     return np.asarray(values).tolist() if hasattr(values, "__array__") else list(values)
-
-
-def require_one_each(references: int, found: int, what: str) -> None:
-    if found != references:
-        raise InputError(f"there are {references:,} references but {found:,} {what}")
 
 
 def _encoded(values: Any, what: str) -> tuple[list[Any], NDArray[np.integer]]:

@@ -66,13 +66,12 @@ class Ratings:
     def read(cls, path: str | os.PathLike[str]) -> "Ratings":
         """From rows of a word, a word and their rating, with or without a header."""
         from ..formats import read_text
+        from ..formats.delimited import separator_of
 
         lines = [line for line in read_text(path).splitlines() if line.strip(_SEPARATORS)]
-        sniffer = csv.Sniffer()
-        sniffer.preferred = list(_SEPARATORS)
         ratings = {}
         try:
-            separator = sniffer.sniff("".join(lines[-1:])[:1000], _SEPARATORS).delimiter
+            separator = separator_of("".join(lines[-1:]), _SEPARATORS)
             rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             for cells in dropwhile(_is_heading, rows):
                 if len(cells) < 3:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..distortion import vectorisers
 from ..distortion.settings import Settings
-from ..errors import InputError, at_least
+from ..errors import InputError, at_least, require_one_each
 from ..neighbours.search import narrowed
 from ..runtime import Runtime
 from ..text import Normaliser, tokenise
@@ -68,10 +68,7 @@ class Workload:
             sides += [
                 tokenise(hypotheses, normaliser, onto=onto, runtime=runtime, name="hypotheses")
             ]
-        if len(sides[-1]) != len(member):
-            raise InputError(
-                f"there are {len(member):,} references but {len(sides[1]):,} hypotheses"
-            )
+        require_one_each(len(member), len(sides[-1]), "hypotheses")
         if member.sum() < 2:
             raise InputError(f"a benchmark needs two references of at least {min_words} words")
         sides = [tokens.take(member) for tokens in sides]

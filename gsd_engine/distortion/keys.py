@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, require_one_each
 from ..jit import I64, U8, OutI32, OutI64, kernel
 from ..text.columns import Utf8, as_list
 
@@ -80,8 +80,7 @@ def _probe(
 def as_texts(column: Any, size: int, name: str) -> Utf8:
     """A column with one value for each reference, as text."""
     names = _names(column, name)
-    if len(names) != size:
-        raise InputError(f"there are {size:,} references but {len(names):,} {name}")
+    require_one_each(size, len(names), name)
     return Utf8.pack(names)
 
 

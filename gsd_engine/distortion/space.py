@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..alignment import Aligner, Alignment, ScliteLike
-from ..errors import InputError
+from ..errors import InputError, require_one_each
+from ..files import replacing
 from ..neighbours import Index
 from ..neighbours.registry import BackendLike, check
 from ..runtime import Progress, Runtime
@@ -144,11 +145,11 @@ class ReferenceSpace:
         heard: Rows | Tokens
         if self.aligner is None or self._vectoriser is None:
             heard = as_rows(hypotheses, "hypotheses", self.runtime)
-            _require_pairs(positions, heard)
+            require_one_each(len(positions), len(heard), "hypotheses")
             return member, heard
         spoken = self.aligner.references
         heard = self.aligner.read(hypotheses)
-        _require_pairs(positions, heard)
+        require_one_each(len(positions), len(heard), "hypotheses")
         changed = member & ~spoken.equals(positions, heard)
         return changed, self._vectoriser.rows(heard.take(changed), self.runtime)
 
@@ -220,10 +221,11 @@ class ReferenceSpace:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the space, with every reference's neighbours, to one file; all of it or none."""
-        with stored.writing(path) as write:
+        with replacing(path) as scratch:  # first, to refuse a bad path before the search
             before = self._neighbours.complete()
             text = self.aligner, self._vectoriser, self.keys, self.labels
-            write(stored.Parts(self.settings, *text, self._member, self.index, before))
+            parts = stored.Parts(self.settings, *text, self._member, self.index, before)
+            stored.write(scratch, parts)
 
     @classmethod
     def load(
@@ -246,13 +248,6 @@ class ReferenceSpace:
         if self.aligner is None:
             raise InputError("this space was built from vectors, so it has no words")
         return self.aligner
-
-
-def _require_pairs(positions: NDArray[np.int64], hypotheses: Rows | Tokens) -> None:
-    if len(hypotheses) != len(positions):
-        raise InputError(
-            f"there are {len(positions):,} references but {len(hypotheses):,} hypotheses"
-        )
 
 
 def gsd(references: Any, hypotheses: Any, **options: Any) -> Distortion:

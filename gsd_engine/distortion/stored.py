@@ -1,15 +1,13 @@
 """A reference space as the arrays and JSON values that its file holds."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..alignment import Aligner
-from ..files import replacing
 from ..neighbours import Index
 from ..neighbours.cpu import CpuBackend
 from ..neighbours.registry import BackendLike
@@ -35,11 +33,8 @@ class Parts(NamedTuple):
     before: NDArray[np.int32] | None = None
 
 
-@contextmanager
-def writing(path: str | os.PathLike[str]) -> Iterator[Callable[[Parts], None]]:
-    """A path that cannot be written is refused on entry, before the parts have cost anything."""
-    with replacing(path) as scratch:
-        yield lambda parts: archive.write(scratch, _sections(parts), parts.index.runtime)
+def write(path: Path, parts: Parts) -> None:
+    archive.write(path, _sections(parts), parts.index.runtime)
 
 
 def _sections(parts: Parts) -> archive.Sections:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analysis.labels import Labels, listed, require_one_each
-from ..errors import InputError
+from ..analysis.labels import Labels, listed
+from ..errors import InputError, require_one_each
 from ..formats.arrays import numbered
 from .features import Feature
 

@@ -63,6 +63,13 @@ def read_delimited(data: bytes, known: Callable[[str], bool] | None) -> tuple[pa
     return table.filter(to_arrow(~blank)) if blank.any() else table, header
 
 
+def separator_of(line: str, choices: str) -> str:
+    """Which of `choices` divides a line, the earlier preferred; `csv.Error` if none does."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(choices)
+    return sniffer.sniff(line[:1000], choices).delimiter
+
+
 def _rows(data: bytes, wanted: Callable[[str], object]) -> Iterator[Header]:
     """Each of the first lines that is `wanted`, split as it would be if it were the header."""
     end = 0
@@ -70,10 +77,8 @@ def _rows(data: bytes, wanted: Callable[[str], object]) -> Iterator[Header]:
         end += len(raw)
         if len(raw) > _LONGEST_HEADER or not wanted(line := raw.decode().rstrip("\n")):
             continue
-        sniffer = csv.Sniffer()
-        sniffer.preferred = list(SEPARATORS)
         try:
-            separator = sniffer.sniff(line[:1000], "".join(SEPARATORS)).delimiter
+            separator = separator_of(line, "".join(SEPARATORS))
         except csv.Error:
             separator = "\t"
         names = next(csv.reader([line], delimiter=separator, skipinitialspace=True))

@@ -16,7 +16,7 @@ from ..alignment import Alignment
 from ..alignment.counts import CORRECT, INSERTION
 from ..analysis.bootstrap import Bootstrap, Estimate, Rates
 from ..distortion import Distortion, ReferenceSpace
-from ..errors import InputError, at_least
+from ..errors import InputError, at_least, require_one_each
 from ..runtime import Runtime
 from ..text import Tokens
 from ..text.columns import Utf8, as_column
@@ -47,10 +47,7 @@ class Sampling(Bootstrap):
             column = as_rows(hypotheses, "hypotheses", Runtime(1))
         elif not isinstance(hypotheses, list):
             column = as_column(hypotheses, "hypotheses")
-        if len(column) != self.population:
-            raise InputError(
-                f"there are {self.population:,} references but {len(column):,} hypotheses"
-            )
+        require_one_each(self.population, len(column), "hypotheses")
         if isinstance(column, list):
             return [column[i] for i in self.positions.tolist()]
         if isinstance(column, Utf8):
